@@ -1,0 +1,33 @@
+import { isIPv4, isIPv6 } from 'node:net'
+import { getNetConfig } from '@libp2p/utils'
+import { CODE_P2P, multiaddr } from '@multiformats/multiaddr'
+import type { Endpoint } from '../platform/network.ts'
+import type { Multiaddr } from '@multiformats/multiaddr'
+
+export function toMultiaddr ({ host, port }: Endpoint): Multiaddr {
+  const family = isIPv6(host) ? 'ip6' : 'ip4'
+  return multiaddr(`/${isIPv4(host) || isIPv6(host) ? family : 'dns'}/${host}/tcp/${port}`)
+}
+
+export function toEndpoint (address: Multiaddr): Endpoint {
+  const { host, port = 0 } = getNetConfig(address)
+  return { host, port }
+}
+
+/** `host:port`, as people know it. */
+export function describeAddress (address: Multiaddr): string {
+  const { host, port } = toEndpoint(address)
+  return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`
+}
+
+export function withoutPeerId (address: Multiaddr): Multiaddr {
+  return address.getComponents().at(-1)?.code === CODE_P2P ? address.decapsulateCode(CODE_P2P) : address
+}
+
+export function isLoopbackHost (host: string): boolean {
+  return host === '::1' || host === 'localhost' || (isIPv4(host) && host.startsWith('127.'))
+}
+
+export function isWildcardHost (host: string): boolean {
+  return host === '0.0.0.0' || host === '::'
+}

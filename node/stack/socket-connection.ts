@@ -1,0 +1,32 @@
+import { once } from 'node:events'
+import { AbstractMultiaddrConnection } from '@libp2p/utils'
+import type { Socket } from '../platform/network.ts'
+import type { AbortOptions } from '@libp2p/interface'
+import type { AbstractMultiaddrConnectionInit, SendResult } from '@libp2p/utils'
+import type { Uint8ArrayList } from 'uint8arraylist'
+
+/** A socket as libp2p wants it. Unlike `@libp2p/tcp`, it makes one write of each flush. */
+export class SocketConnection extends AbstractMultiaddrConnection {
+  constructor (private readonly socket: Socket, init: AbstractMultiaddrConnectionInit) {
+    super(init)
+    socket.attach({
+      data: bytes => { this.onData(bytes) },
+      drain: () => { this.safeDispatchEvent('drain') },
+      close: error => { this.onTransportClosed(error) }
+    })
+  }
+
+  sendData (data: Uint8ArrayList): SendResult {
+    return { sentBytes: data.byteLength, canSendMore: this.socket.write([...data]) }
+  }
+
+  async sendClose (options?: AbortOptions): Promise<void> {
+    if (this.status !== 'closing') { return }
+    this.socket.end()
+    await once(this, 'close', { signal: options?.signal })
+  }
+
+  sendReset (): void { this.socket.destroy() }
+  sendPause (): void { this.socket.pause() }
+  sendResume (): void { this.socket.resume() }
+}

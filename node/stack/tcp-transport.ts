@@ -1,0 +1,95 @@
+import { isIPv6 } from 'node:net'
+import { serviceCapabilities, transportSymbol } from '@libp2p/interface'
+import { TCP } from '@multiformats/multiaddr-matcher'
+import { TypedEventEmitter } from 'main-event'
+import { ReachError, codeOf, messageOf, toError } from '../../protocols/reach-error.ts'
+import { sharedController } from '../../protocols/shared-controller.ts'
+import { describeAddress, isLoopbackHost, isWildcardHost, toEndpoint, toMultiaddr } from './addresses.ts'
+import { SocketConnection } from './socket-connection.ts'
+import type { Network, Server, Socket } from '../platform/network.ts'
+import type { ComponentLogger, Connection, CreateListenerOptions, DialTransportOptions, Listener, ListenerEvents, Logger, Transport, Upgrader } from '@libp2p/interface'
+import type { Multiaddr } from '@multiformats/multiaddr'
+
+export function cannotListen (where: string, cause: unknown): ReachError {
+  const why = codeOf(cause) === 'EADDRINUSE' ? 'the port is in use. Stop what holds it, or choose another port' : messageOf(cause)
+  return new ReachError('INVALID_CONFIG', `cannot listen on ${where}: ${why}.`, { cause })
+}
+
+class TcpListener extends TypedEventEmitter<ListenerEvents> implements Listener {
+  private server?: Server
+  private readonly closing = sharedController()
+
+  constructor (private readonly transport: TcpTransport, private readonly upgrader: Upgrader) {
+    super()
+  }
+
+  async listen (address: Multiaddr): Promise<void> {
+    try {
+      this.server = await this.transport.network.listen(toEndpoint(address), socket => { this.accept(socket) })
+    } catch (err) {
+      throw (this.transport.listenFailure = cannotListen(describeAddress(address), err))
+    }
+    this.safeDispatchEvent('listening')
+  }
+
+  private accept (socket: Socket): void {
+    const connection = new SocketConnection(socket, { remoteAddr: toMultiaddr(socket.remote), direction: 'inbound', log: this.transport.log })
+    this.upgrader.upgradeInbound(connection, { signal: this.closing.signal }).catch(err => { connection.abort(toError(err)) })
+  }
+
+  /** Loopback comes first, so that a peer on this host never needs the others. */
+  getAddrs (): Multiaddr[] {
+    if (this.server === undefined) { return [] }
+    const { host, port } = this.server.local
+    const hosts = isWildcardHost(host)
+      ? this.transport.network.interfaces().map(({ address }) => address).filter(address => isIPv6(address) === isIPv6(host) && !/^(fe80:|169\.254\.)/.test(address))
+      : [host]
+    return hosts.sort((a, b) => Number(isLoopbackHost(b)) - Number(isLoopbackHost(a))).map(host => toMultiaddr({ host, port }))
+  }
+
+  updateAnnounceAddrs (): void {}
+
+  async close (): Promise<void> {
+    this.closing.abort()
+    this.server?.close()
+    this.server = undefined
+    this.safeDispatchEvent('close')
+  }
+}
+
+/** libp2p's TCP transport, over the platform's network. */
+export class TcpTransport implements Transport {
+  readonly [transportSymbol] = true
+  readonly [Symbol.toStringTag] = 'agent-reach/tcp'
+  readonly [serviceCapabilities] = ['@libp2p/transport']
+  readonly log: Logger
+  /** libp2p folds listen errors into the text of its own, so the cause is kept here. */
+  listenFailure?: ReachError
+
+  constructor (readonly network: Network, logger: ComponentLogger) {
+    this.log = logger.forComponent('reach:tcp')
+  }
+
+  async dial (address: Multiaddr, options: DialTransportOptions): Promise<Connection> {
+    const socket = await this.network.connect(toEndpoint(address), { signal: options.signal })
+    const connection = new SocketConnection(socket, { remoteAddr: address, direction: 'outbound', log: this.log })
+    try {
+      return await options.upgrader.upgradeOutbound(connection, options)
+    } catch (err) {
+      connection.abort(toError(err))
+      throw err
+    }
+  }
+
+  createListener ({ upgrader }: CreateListenerOptions): Listener {
+    return new TcpListener(this, upgrader)
+  }
+
+  listenFilter (addresses: Multiaddr[]): Multiaddr[] {
+    return addresses.filter(address => TCP.exactMatch(address))
+  }
+
+  dialFilter (addresses: Multiaddr[]): Multiaddr[] {
+    return this.listenFilter(addresses)
+  }
+}
