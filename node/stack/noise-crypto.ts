@@ -28,7 +28,7 @@ function keyPair (seed: Uint8Array): KeyPair {
 function encrypt (plaintext: Bytes, nonce: Uint8Array, ad: Uint8Array, key: Uint8Array): Bytes {
   if (plaintext.byteLength < OPENSSL_FROM) {
     const sealed = Buffer.allocUnsafe(plaintext.byteLength + TAG)
-    sodium.crypto_aead_chacha20poly1305_ietf_encrypt(sealed, flat(plaintext), ad as Buffer, null, nonce as Buffer, key as Buffer)
+    sodium.crypto_aead_chacha20poly1305_ietf_encrypt(sealed, flat(plaintext), ad, null, nonce, key)
     return sealed
   }
   const cipher = createCipheriv(CIPHER, key, nonce, { authTagLength: TAG })
@@ -42,7 +42,7 @@ function decrypt (ciphertext: Bytes, nonce: Uint8Array, ad: Uint8Array, key: Uin
   const length = ciphertext.byteLength - TAG
   if (length < OPENSSL_FROM) {
     const opened = Buffer.allocUnsafe(length)
-    sodium.crypto_aead_chacha20poly1305_ietf_decrypt(opened, null, flat(ciphertext), ad as Buffer, nonce as Buffer, key as Buffer)
+    sodium.crypto_aead_chacha20poly1305_ietf_decrypt(opened, null, flat(ciphertext), ad, nonce, key)
     return opened
   }
   const decipher = createDecipheriv(CIPHER, key, nonce, { authTagLength: TAG })
