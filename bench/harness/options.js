@@ -1,0 +1,66 @@
+import { readdirSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { parseArgs } from 'node:util'
+
+const ROUNDS = '7'
+
+// Each file of a folder, by its name without the extension.
+function modulesIn (folder) {
+  const base = new URL(`../${folder}/`, import.meta.url)
+  return readdirSync(base).filter(file => file.endsWith('.js')).sort()
+    .map(file => ({ name: file.slice(0, -'.js'.length), url: new URL(file, base).href }))
+}
+
+const suites = modulesIn('suites')
+const contenders = modulesIn('contenders')
+const names = list => list.map(({ name }) => name).join(', ')
+
+export const HELP = `Usage: npm run bench -- [SUITE | SUITE/CASE]... [options]
+
+  --only A,B      run these contenders alone
+  --rounds N      measured rounds for each case (default ${ROUNDS})
+  --json          print the results as JSON (run npm with --silent)
+  --profile DIR   write a CPU profile of each Node process, named for its case and role
+
+Suites: ${names(suites)}
+Contenders: ${names(contenders)}
+Exits with 1 when a target is missed, and 2 when the run fails.
+`
+
+// The entries that `wanted` names, whole or by the part before the slash. All of them when it is empty.
+function pick (kind, all, wanted) {
+  const matches = (entry, name) => entry.name === name || entry.name.startsWith(`${name}/`)
+  const unknown = wanted.find(name => !all.some(entry => matches(entry, name)))
+  if (unknown !== undefined) { throw new Error(`there is no ${kind} "${unknown}". Choose from: ${names(all)}`) }
+  return all.filter(entry => wanted.length === 0 || wanted.some(name => matches(entry, name)))
+}
+
+async function casesOf (suite) {
+  const { cases } = await import(suite.url)
+  return Object.entries(cases).map(([name, measure]) => ({ name: `${suite.name}/${name}`, measure }))
+}
+
+export async function readOptions (args) {
+  const { values, positionals } = parseArgs({
+    args,
+    allowPositionals: true,
+    options: {
+      only: { type: 'string' },
+      rounds: { type: 'string', default: ROUNDS },
+      json: { type: 'boolean' },
+      profile: { type: 'string' },
+      help: { type: 'boolean', short: 'h' }
+    }
+  })
+  if (values.help) { return values }
+  if (!/^[1-9]\d*$/.test(values.rounds)) { throw new Error(`--rounds takes a whole number above 0, not "${values.rounds}"`) }
+  const chosen = pick('contender', contenders, values.only?.split(',').map(name => name.trim()) ?? [])
+  return {
+    json: values.json,
+    rounds: Number(values.rounds),
+    // npm runs a script in the package's folder, and keeps the user's own in INIT_CWD.
+    profile: values.profile && resolve(process.env.INIT_CWD ?? '.', values.profile),
+    cases: pick('suite or case', (await Promise.all(suites.map(casesOf))).flat(), positionals),
+    contenders: await Promise.all(chosen.map(async contender => ({ ...contender, ...await import(contender.url) })))
+  }
+}
