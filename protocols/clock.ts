@@ -54,3 +54,13 @@ export async function waitUpTo (clock: Clock, ms: number, work: Promise<unknown>
   await Promise.race([promise, work.catch(() => {})])
   timer.cancel()
 }
+
+/** Calls back every `ms` until cancelled. A late beat is not made up for. */
+export function every (clock: Clock, ms: number, callback: () => void): Timer {
+  const beat = (): void => {
+    timer = clock.after(ms, beat)
+    callback()
+  }
+  let timer = clock.after(ms, beat)
+  return { cancel: () => { timer.cancel() } }
+}

@@ -6,6 +6,7 @@ import { ReachError, codeOf, messageOf, toError } from '../../protocols/reach-er
 import { sharedController } from '../../protocols/shared-controller.ts'
 import { describeAddress, isLoopbackHost, isWildcardHost, toEndpoint, toMultiaddr } from './addresses.ts'
 import { SocketConnection } from './socket-connection.ts'
+import type { Events } from '../../protocols/events.ts'
 import type { Network, Server, Socket } from '../platform/network.ts'
 import type { ComponentLogger, Connection, CreateListenerOptions, DialTransportOptions, Listener, ListenerEvents, Logger, Transport, Upgrader } from '@libp2p/interface'
 import type { Multiaddr } from '@multiformats/multiaddr'
@@ -34,7 +35,10 @@ class TcpListener extends TypedEventEmitter<ListenerEvents> implements Listener 
 
   private accept (socket: Socket): void {
     const connection = new SocketConnection(socket, { remoteAddr: toMultiaddr(socket.remote), direction: 'inbound', log: this.transport.log })
-    this.upgrader.upgradeInbound(connection, { signal: this.closing.signal }).catch(err => { connection.abort(toError(err)) })
+    this.upgrader.upgradeInbound(connection, { signal: this.closing.signal }).catch(err => {
+      if (toError(err).name === 'ConnectionDeniedError') { this.transport.events.refuse('connections') }
+      connection.abort(toError(err))
+    })
   }
 
   /** Loopback comes first, so that a peer on this host never needs the others. */
@@ -66,7 +70,7 @@ export class TcpTransport implements Transport {
   /** libp2p folds listen errors into the text of its own, so the cause is kept here. */
   listenFailure?: ReachError
 
-  constructor (readonly network: Network, logger: ComponentLogger) {
+  constructor (readonly network: Network, readonly events: Events, logger: ComponentLogger) {
     this.log = logger.forComponent('reach:tcp')
   }
 

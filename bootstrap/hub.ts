@@ -1,0 +1,171 @@
+import { z } from 'zod'
+import { localHubPath } from '../node/identity/local-hub.ts'
+import { checkSettings, settings } from '../node/options.ts'
+import { MAX_ADDRESSES } from '../protocols/address.ts'
+import { every, waitUpTo } from '../protocols/clock.ts'
+import { DAY, SECOND } from '../protocols/limits.ts'
+import { ENROLMENT } from '../protocols/membership/enrolment.ts'
+import { plainName } from '../protocols/names.ts'
+import { ReachError, messageOf } from '../protocols/reach-error.ts'
+import { SWEEP } from './directory.ts'
+import { agentReports, capabilityReports } from './reports.ts'
+import type { Authority } from './authority.ts'
+import type { DirectoryService } from './directory-service.ts'
+import type { AgentReport, CapabilityReport, Hub, HubStatus, InviteOptions, RevokedMember } from './interface.ts'
+import type { Invites } from './invites.ts'
+import type { Roll } from './roll.ts'
+import type { Database } from '../node/database.ts'
+import type { LocalHub } from '../node/identity/local-hub.ts'
+import type { Member } from '../node/member/member.ts'
+import type { Platform } from '../node/platform/platform.ts'
+import type { Timer } from '../protocols/clock.ts'
+import type { EventMap, Events, Listener } from '../protocols/events.ts'
+
+/** A member that does not answer gets the revocation when it does. */
+const REVOCATION_WAIT = SECOND
+
+const revokeArguments = z.object({ nameOrPeerId: z.string(), options: settings({ tenant: plainName.optional() }) })
+
+export interface HttpSide {
+  url: string
+  close(): Promise<void>
+}
+
+export interface HubParts {
+  platform: Platform
+  events: Events
+  database: Database
+  authority: Authority
+  invites: Invites
+  roll: Roll
+  member: Member
+  service: DirectoryService
+  /** Whether to leave a notice under `REACH_HOME`. */
+  isOnDisk: boolean
+  serveHttp?(hub: Hub): Promise<HttpSide>
+}
+
+/** A thin front: each verb hands over to the part that owns it. */
+export class ReachHub implements Hub {
+  readonly id: string
+  readonly network: string
+  readonly isNewNetwork: boolean
+  readonly #parts: HubParts
+  readonly #token: string
+  readonly #startedAt: number
+  #http?: HttpSide
+  #timers: Timer[] = []
+  #noticed = false
+  #stopped?: Promise<void>
+
+  constructor (parts: HubParts) {
+    const { authority, database, platform } = this.#parts = parts
+    this.id = authority.key.id
+    this.network = authority.trust.network
+    this.isNewNetwork = authority.isNewNetwork
+    this.#token = database.settingOr('token', () => platform.random.bytes(32)).toString('base64url')
+    this.#startedAt = platform.clock.monotonic()
+  }
+
+  get addresses (): string[] { return this.#parts.member.addresses }
+  get url (): string { return this.#http?.url ?? '' }
+  get token (): string { return this.#token }
+
+  async start (): Promise<void> {
+    const { member, roll, service, serveHttp, platform: { clock } } = this.#parts
+    await member.stack.libp2p.handle(ENROLMENT.protocol, async (stream, { remotePeer }) => (
+      ENROLMENT.answer(stream, clock, request => ({ credential: roll.enrol(request, remotePeer.toString()).signed }))
+    ), { maxInboundStreams: 4 })
+    await member.start()
+    this.#http = await serveHttp?.(this)
+    this.#timers = [every(clock, SWEEP, () => { service.sweep() }), every(clock, DAY, () => { roll.prune() })]
+    this.#leaveNotice()
+  }
+
+  async invite (options: InviteOptions = {}): Promise<string> {
+    return this.#running().invites.make(options, [{ id: this.id, addresses: this.addresses }])
+  }
+
+  async revoke (nameOrPeerId: string, options: { tenant?: string } = {}): Promise<RevokedMember[]> {
+    const { roll, member, service, events, platform } = this.#running()
+    checkSettings(revokeArguments, { nameOrPeerId, options }, 'revoke')
+    const revoked = roll.revoke(nameOrPeerId, options.tenant)
+    const told = service.revoke(revoked)
+    for (const { id, name, tenant, signed } of revoked) {
+      member.revoke(signed)
+      events.emit('member', { id, name, tenant, state: 'revoked' })
+    }
+    this.#leaveNotice()
+    await waitUpTo(platform.clock, REVOCATION_WAIT, told)
+    return revoked.map(({ id, name, tenant }) => ({ id, name, tenant }))
+  }
+
+  status (): HubStatus {
+    const { service: { directory }, roll, events, platform } = this.#running()
+    const agents = { online: 0, suspect: 0, offline: 0 }
+    for (const { presence } of directory.entries.values()) { agents[presence]++ }
+    return {
+      id: this.id,
+      network: this.network,
+      addresses: this.addresses,
+      uptime: Math.round(platform.clock.monotonic() - this.#startedAt),
+      members: roll.members,
+      revoked: roll.revoked,
+      agents,
+      capabilities: directory.capabilityCount,
+      refusals: { ...events.refusals }
+    }
+  }
+
+  agents (): AgentReport[] {
+    return agentReports(this.#parts.service.directory)
+  }
+
+  capabilities (): CapabilityReport[] {
+    return capabilityReports(this.#parts.service.directory)
+  }
+
+  on<Event extends keyof EventMap> (event: Event, listener: Listener<Event>): () => void {
+    return this.#parts.events.on(event, listener)
+  }
+
+  async stop (): Promise<void> {
+    return (this.#stopped ??= this.#shutDown())
+  }
+
+  async [Symbol.asyncDispose] (): Promise<void> {
+    return this.stop()
+  }
+
+  #running (): HubParts {
+    if (this.#stopped !== undefined) { throw new ReachError('STOPPED', 'this hub has stopped.') }
+    return this.#parts
+  }
+
+  /** Its invite is the same across restarts, and is replaced when a revocation closes it. */
+  #leaveNotice (): void {
+    const { database, invites, member, events, isOnDisk, platform: { storage } } = this.#parts
+    if (!isOnDisk) { return }
+    const before = database.setting('local invite')?.toString()
+    const id = before === undefined || invites.isClosed(before) ? invites.newId() : before
+    database.set('local invite', Buffer.from(id))
+    const addresses = [...new Set([...member.stack.transportManager.getAddrs().map(String), ...this.addresses])].slice(0, MAX_ADDRESSES)
+    const invite = invites.make({ ttl: 'never' }, [{ id: this.id, addresses }], id)
+    const notice: LocalHub = { version: 1, network: this.network, pid: process.pid, invite, url: this.#http?.url, token: this.#token }
+    try {
+      storage.write(localHubPath(storage, this.id), JSON.stringify(notice))
+      this.#noticed = true
+    } catch (err) {
+      events.emit('warning', { code: 'INVALID_CONFIG', message: `agents and commands on this host will need an invite and a token, since REACH_HOME cannot be written: ${messageOf(err)}` })
+    }
+  }
+
+  async #shutDown (): Promise<void> {
+    const { service, member, database, platform: { storage } } = this.#parts
+    service.close()
+    for (const timer of this.#timers) { timer.cancel() }
+    if (this.#noticed) { storage.remove(localHubPath(storage, this.id)) }
+    await Promise.all([this.#http?.close(), member.stop()])
+    database.close()
+  }
+}

@@ -1,0 +1,90 @@
+import type { Capability } from '../protocols/card.ts'
+import type { Presence } from '../protocols/directory.ts'
+import type { EventMap, Listener } from '../protocols/events.ts'
+
+export interface HubOptions {
+  /** TCP multiaddrs. Default: port 8500 on every interface. Port 0 takes a free one, and the same again after a restart if it can. */
+  listen?: string | string[]
+  /** Where members should dial, if that is not where the hub listens. It takes DNS names. */
+  announce?: string | string[]
+  /** The admin API and health checks. Default: port 8501 on loopback. */
+  http?: { port?: number, host?: string } | false
+  /** Default: `hub` under `REACH_HOME`. False keeps everything in memory, so the network ends with the hub. */
+  dataDir?: string | false
+}
+
+export interface InviteOptions {
+  /** The name that it admits, where `*` stands for any text. An exact name is reserved from then on. Default: any. */
+  name?: string
+  /** Default: `default`. */
+  tenant?: string
+  roles?: string[]
+  /** False admits a caller only. Default: true. */
+  provide?: boolean
+  /** How many keys it admits. Default: any number. */
+  uses?: number
+  /** In milliseconds. Default: 7 days. */
+  ttl?: number | 'never'
+}
+
+export interface RevokedMember {
+  id: string
+  name: string
+  tenant: string
+}
+
+export interface AgentReport {
+  id: string
+  name: string
+  tenant: string
+  roles: string[]
+  state: Presence
+  /** When the state last changed. */
+  since: string
+  addresses: string[]
+  capabilities: string[]
+}
+
+export interface CapabilityReport extends Omit<Capability, 'attributes' | 'version'> {
+  tenant: string
+  providers: Array<{ id: string, name: string, version?: string, attributes: Record<string, unknown> }>
+}
+
+export interface HubStatus {
+  id: string
+  network: string
+  addresses: string[]
+  /** In milliseconds. */
+  uptime: number
+  members: number
+  revoked: number
+  agents: Record<Presence, number>
+  capabilities: number
+  /** How much each bound has turned away. */
+  refusals: Record<string, number>
+}
+
+export interface Hub extends AsyncDisposable {
+  /** Its peer id. */
+  readonly id: string
+  /** The fingerprint of the network's root key. */
+  readonly network: string
+  /** Whether this start made the network. */
+  readonly isNewNetwork: boolean
+  /** Where members dial. */
+  readonly addresses: string[]
+  /** Its HTTP side. Empty with `http: false`. */
+  readonly url: string
+  /** The bearer token that its HTTP side asks for. */
+  readonly token: string
+  /** Whoever holds the text can join, so treat it as a secret. */
+  invite(options?: InviteOptions): Promise<string>
+  /** Revokes a peer id, or every replica with a name, and closes their invites to new keys. */
+  revoke(nameOrPeerId: string, options?: { tenant?: string }): Promise<RevokedMember[]>
+  status(): HubStatus
+  agents(): AgentReport[]
+  capabilities(): CapabilityReport[]
+  /** Returns a function that stops listening. */
+  on<Event extends keyof EventMap>(event: Event, listener: Listener<Event>): () => void
+  stop(): Promise<void>
+}

@@ -1,0 +1,26 @@
+import type { Directory } from './directory.ts'
+import type { AgentReport, CapabilityReport } from './interface.ts'
+
+const byText = (a: string, b: string): number => a < b ? -1 : Number(a > b)
+
+export function agentReports ({ entries }: Directory): AgentReport[] {
+  return [...entries.values()]
+    .map(({ card: { id, credential: { name, tenant, roles }, addresses, capabilities }, presence, since }) => (
+      { id, name, tenant, roles: [...roles], state: presence, since: new Date(since).toISOString(), addresses: [...addresses], capabilities: [...capabilities.keys()] }
+    ))
+    .sort((a, b) => byText(a.tenant, b.tenant) || byText(a.name, b.name) || byText(a.id, b.id))
+}
+
+/** Each tenant's capabilities that have a provider online, described as the first of those describes them. */
+export function capabilityReports ({ entries }: Directory): CapabilityReport[] {
+  const reports = new Map<string, CapabilityReport>()
+  for (const { card: { id, credential: { name, tenant }, capabilities }, presence } of entries.values()) {
+    for (const { attributes = {}, version, ...described } of presence === 'online' ? capabilities.values() : []) {
+      const key = `${tenant}/${described.name}`
+      const report = reports.get(key) ?? { ...described, tenant, providers: [] }
+      report.providers.push({ id, name, version, attributes })
+      reports.set(key, report)
+    }
+  }
+  return structuredClone([...reports].sort(([a], [b]) => byText(a, b)).map(([, report]) => report))
+}

@@ -1,0 +1,134 @@
+import { z } from 'zod'
+import { blob } from '../node/database.ts'
+import { quote } from '../protocols/field-path.ts'
+import { DAY } from '../protocols/limits.ts'
+import { readInvite } from '../protocols/membership/invite.ts'
+import { REVOCATION_LIFE } from '../protocols/membership/revocation.ts'
+import { denial } from '../protocols/membership/trust.ts'
+import { isPattern, peerId } from '../protocols/names.ts'
+import { nearNames } from '../protocols/near-names.ts'
+import { ReachError } from '../protocols/reach-error.ts'
+import type { Authority, Membership } from './authority.ts'
+import type { Invites } from './invites.ts'
+import type { Database } from '../node/database.ts'
+import type { Clock } from '../protocols/clock.ts'
+import type { Events } from '../protocols/events.ts'
+import type { Credential } from '../protocols/membership/credential.ts'
+import type { EnrolmentRequest } from '../protocols/membership/enrolment.ts'
+
+const MAX_MEMBERS = 1_000_000
+/** A member that has not renewed for this long leaves the table. It comes back if it ever does. */
+const KEEP_LAPSED = 90 * DAY
+
+const memberRow = z.object({ id: z.string(), tenant: z.string(), name: z.string(), invite: z.string() })
+const signedRow = z.object({ signed: blob })
+
+export type MemberRecord = z.output<typeof memberRow>
+
+export interface RollParts {
+  database: Database
+  authority: Authority
+  invites: Invites
+  clock: Clock
+  events: Events
+}
+
+/** Who has been admitted, and who has been revoked. Every change is on the disk before it is answered. */
+export class Roll {
+  private size = 0
+
+  constructor (private readonly parts: RollParts) {
+    for (const { signed } of parts.database.all(signedRow, 'SELECT signed FROM revocations')) { parts.authority.trust.revoke(signed) }
+    this.prune()
+  }
+
+  get members (): number {
+    return this.count('members WHERE id NOT IN (SELECT id FROM revocations)')
+  }
+
+  get revoked (): number {
+    return this.count('revocations')
+  }
+
+  /** The revocations whose keys may still hold a valid credential. */
+  recentRevocations (): Buffer[] {
+    return this.parts.database.all(signedRow, 'SELECT signed FROM revocations WHERE at > ?', this.parts.clock.now() - REVOCATION_LIFE).map(({ signed }) => signed)
+  }
+
+  /** `peer` is proven by the connection. */
+  enrol (request: EnrolmentRequest, peer: string): Credential {
+    const { database, events } = this.parts
+    try {
+      const credential = database.durably(() => this.record('renew' in request ? this.renewal(request.renew, peer) : this.admission(request.invite, request.name, peer)))
+      if ('invite' in request) { events.emit('member', { id: peer, name: credential.name, tenant: credential.tenant, state: 'enrolled' }) }
+      return credential
+    } catch (err) {
+      events.refuse('enrolment', peer)
+      throw err
+    }
+  }
+
+  /** Signs and stores the revocation of a peer id, or of every replica with a name. */
+  revoke (who: string, tenant?: string): Array<MemberRecord & { signed: Buffer }> {
+    const { database, authority } = this.parts
+    const members = this.find(who, tenant).filter(({ id }) => !authority.trust.isRevoked(id))
+    return database.durably(() => members.map(member => {
+      const signed = authority.revocation(member.id, member.invite)
+      database.run('INSERT INTO revocations VALUES (?, ?, ?, ?)', member.id, member.invite, this.parts.clock.now(), signed)
+      return { ...member, signed }
+    }))
+  }
+
+  prune (): void {
+    this.parts.database.run('DELETE FROM members WHERE expires < ?', this.parts.clock.now() - KEEP_LAPSED)
+    this.size = this.count('members')
+  }
+
+  private find (who: string, tenant?: string): MemberRecord[] {
+    const { database, authority } = this.parts
+    if (who === authority.key.id) { throw new ReachError('INVALID_INPUT', 'a hub cannot revoke itself.') }
+    const found = database.all(memberRow, 'SELECT * FROM members WHERE id = ?1 OR name = ?1', who).filter(member => member.tenant === (tenant ?? member.tenant))
+    // A key can be revoked before this hub has seen it, or after it has forgotten it.
+    if (found.length === 0 && peerId.safeParse(who).success) { return [{ id: who, name: who, tenant: tenant ?? '', invite: '' }] }
+    if (found.length === 0) {
+      const [near] = nearNames(who, database.all(z.object({ name: z.string() }), 'SELECT DISTINCT name FROM members').map(({ name }) => name))
+      throw new ReachError('INVALID_INPUT', `no member is named ${quote(who)}. ${near === undefined ? '`reach agents list` shows the members.' : `Did you mean "${near}"?`}`)
+    }
+    const tenants = new Set(found.filter(({ id }) => !authority.trust.isRevoked(id)).map(member => member.tenant))
+    if (tenants.size > 1) {
+      throw new ReachError('INVALID_INPUT', `"${who}" names members of several tenants (${[...tenants].join(', ')}). Say which tenant, or give a peer id.`)
+    }
+    return found
+  }
+
+  private renewal (signed: Buffer, peer: string): Membership {
+    const { trust } = this.parts.authority
+    const credential = trust.openCredential(signed)
+    if (credential.id !== peer || credential.kind === 'hub') { throw denial('stranger', 'a credential is renewed only for its own key.') }
+    trust.checkNotRevoked(credential)
+    return credential
+  }
+
+  private admission (text: string, name: string, id: string): Membership {
+    const { invites, authority, database } = this.parts
+    const invite = readInvite(text)
+    invites.checkIssuer(invite)
+    authority.trust.checkNotRevoked({ id, name })
+    const [known] = database.all(memberRow, 'SELECT * FROM members WHERE id = ?', id)
+    // A key whose answer was lost asks again, and spends nothing.
+    if (known?.invite !== invite.id || known.name !== name) { invites.spend(invite, name) }
+    if (known === undefined && ++this.size > MAX_MEMBERS) { throw new ReachError('OVERLOADED', `the hub has ${MAX_MEMBERS} members on its roll, which is the limit.`) }
+    return { ...invite, id, name, named: !isPattern(invite.name), invite: invite.id }
+  }
+
+  private record (membership: Membership): Credential {
+    const credential = this.parts.authority.issue(membership)
+    const { id, tenant, name, invite, expires } = credential
+    this.parts.database.run('INSERT OR REPLACE INTO members VALUES (?, ?, ?, ?, ?)', id, tenant, name, invite, expires)
+    return credential
+  }
+
+  private count (from: string): number {
+    return this.parts.database.all(z.object({ count: z.number() }), `SELECT count(*) AS count FROM ${from}`)[0].count
+  }
+}

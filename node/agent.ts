@@ -1,0 +1,99 @@
+import { z } from 'zod'
+import { SECOND } from '../protocols/limits.ts'
+import { checkSettings, settings } from './options.ts'
+import type { Verbs } from './calling/verbs.ts'
+import type { Discovery } from './discovery/discovery.ts'
+import type { Identity } from './identity/identity.ts'
+import type { Agent, CallOptions, FindOptions, PeerInfo, Provided, ProviderInfo, Stats } from './interface.ts'
+import type { Member } from './member/member.ts'
+import type { Provider } from './providing/provider.ts'
+import type { EventMap, Events, Listener } from '../protocols/events.ts'
+
+/** How long a stopping agent's own calls have to settle, once its handlers are done. */
+const OWN_CALLS_GRACE = SECOND
+
+const stopOptions = settings({ grace: z.number().nonnegative().or(z.literal(Infinity)).default(Infinity) })
+
+export interface AgentParts {
+  events: Events
+  identity: Identity
+  member: Member
+  discovery: Discovery
+  provider: Provider
+  verbs: Verbs
+}
+
+/** A thin front: each verb hands over to the part that owns it. */
+export class ReachAgent implements Agent {
+  readonly id: string
+  readonly name: string
+  readonly #parts: AgentParts
+  #stopped?: Promise<void>
+
+  constructor (parts: AgentParts) {
+    this.id = parts.member.id
+    this.name = parts.identity.name
+    this.#parts = parts
+  }
+
+  get tenant (): string {
+    return this.#parts.identity.credential.tenant
+  }
+
+  async provide (name: string, options: unknown, handler?: unknown): Promise<Provided> {
+    return this.#parts.provider.provide(typeof options === 'function' && handler === undefined ? { name, options: {}, handler: options } : { name, options: options ?? {}, handler })
+  }
+
+  async withdraw (name: string): Promise<void> {
+    return this.#parts.provider.withdraw(name)
+  }
+
+  call (capability: string, input?: unknown, options?: CallOptions): Promise<unknown> {
+    return this.#parts.verbs.call(capability, input, options)
+  }
+
+  stream (capability: string, input?: unknown, options?: CallOptions): AsyncIterableIterator<unknown> {
+    return this.#parts.verbs.stream(capability, input, options)
+  }
+
+  notify (capability: string, input?: unknown, options?: CallOptions): Promise<void> {
+    return this.#parts.verbs.notify(capability, input, options)
+  }
+
+  async find (capability: string, options?: FindOptions): Promise<ProviderInfo[]> {
+    return this.#parts.verbs.find(capability, options)
+  }
+
+  peers (): PeerInfo[] {
+    return this.#parts.member.peers().filter(({ kind }) => kind === 'agent').map(({ kind, ...peer }) => peer)
+  }
+
+  on<Event extends keyof EventMap> (event: Event, listener: Listener<Event>): () => void {
+    return this.#parts.events.on(event, listener)
+  }
+
+  stats (): Stats {
+    const { member, events } = this.#parts
+    return { calls: member.caller.pending, runs: member.callee.budget.calls, refusals: { ...events.refusals } }
+  }
+
+  async stop (options: { grace?: number } = {}): Promise<void> {
+    const { grace } = checkSettings(stopOptions, options, 'stop')
+    // A second stop may have less patience than the first.
+    this.#parts.member.callee.leave(grace)
+    return (this.#stopped ??= this.#shutDown(grace))
+  }
+
+  async [Symbol.asyncDispose] (): Promise<void> {
+    return this.stop()
+  }
+
+  async #shutDown (grace: number): Promise<void> {
+    const { provider, discovery, member, identity } = this.#parts
+    provider.close()
+    await Promise.all([discovery.publisher.leave(), member.callee.drain()])
+    discovery.hubLink.stop()
+    await member.stop(Math.min(grace, OWN_CALLS_GRACE))
+    identity.close()
+  }
+}

@@ -1,0 +1,108 @@
+import { z } from 'zod'
+import { NOTIFY } from '../../protocols/call/frames.ts'
+import { jsonObject } from '../../protocols/card.ts'
+import { PRIORITIES } from '../../protocols/channel/priority.ts'
+import { toFailure } from '../../protocols/failure.ts'
+import { plainName } from '../../protocols/names.ts'
+import { ReachError } from '../../protocols/reach-error.ts'
+import { INPUT, encode } from '../../protocols/value/codec.ts'
+import { callback, checkSettings, settings } from '../options.ts'
+import { callContext, writeContext } from './call-context.ts'
+import { TraceIds } from './trace-ids.ts'
+import type { CallRequest } from '../../protocols/call/call.ts'
+import type { Caller } from '../../protocols/call/caller.ts'
+import type { Events } from '../../protocols/events.ts'
+import type { Random } from '../../protocols/random.ts'
+import type { CallOptions, FindOptions, ProviderInfo } from '../interface.ts'
+import type { Router } from '../routing/router.ts'
+
+const selection = { to: z.string().optional(), tenant: plainName.optional(), where: jsonObject.optional() }
+
+const findOptions = settings(selection)
+
+const callOptions = settings({
+  ...selection,
+  ...callContext.shape,
+  timeout: z.number().positive().optional(),
+  signal: z.instanceof(AbortSignal).optional(),
+  priority: z.enum(PRIORITIES).optional(),
+  onProgress: callback<(value: unknown) => void>().optional()
+})
+
+const NO_OPTIONS: CallOptions = {}
+
+/** The call that a handler is serving, which its own calls inherit from. */
+export interface Parent {
+  traceId: string
+  session: string | undefined
+  deadline: number
+  signal: AbortSignal
+}
+
+export interface VerbParts {
+  caller: Caller
+  router: Router
+  events: Events
+  random: Random
+  stopped: AbortSignal
+}
+
+/** The calling verbs, for the agent and for its handlers' `ctx`. None throws: each fails through what it returns. */
+export class Verbs {
+  private readonly traceIds: TraceIds
+
+  constructor (private readonly parts: VerbParts) {
+    this.traceIds = new TraceIds(parts.random)
+  }
+
+  call (capability: string, input: unknown, options?: CallOptions, parent?: Parent): Promise<unknown> {
+    return this.parts.caller.call(() => this.request(capability, input, options, 0, parent))
+  }
+
+  stream (capability: string, input: unknown, options?: CallOptions, parent?: Parent): AsyncIterableIterator<unknown> {
+    try {
+      return this.parts.caller.stream(this.request(capability, input, options, 0, parent))
+    } catch (err) {
+      // eslint-disable-next-line require-yield
+      return (async function * () { throw err })()
+    }
+  }
+
+  notify (capability: string, input: unknown, options?: CallOptions, parent?: Parent): Promise<void> {
+    const accepted = this.parts.caller.call(() => this.request(capability, input, options, NOTIFY, parent)).then(() => {})
+    // This also keeps a notice that nobody awaits from crashing the process.
+    accepted.catch(err => {
+      const { code, message } = toFailure(err, 'INVALID_INPUT')
+      this.parts.events.emit('warning', { code, message: `a notice was not delivered: ${message}` })
+    })
+    return accepted
+  }
+
+  async find (capability: string, options: FindOptions = {}): Promise<ProviderInfo[]> {
+    if (this.parts.stopped.aborted) { throw new ReachError('STOPPED', 'this agent has stopped.') }
+    const offers = await this.parts.router.find(capability, checkSettings(findOptions, options, 'find'))
+    return offers.map(({ id, name, card, capability: { name: _, attributes = {}, ...described } }) => (
+      structuredClone({ id, name, tenant: card.credential.tenant, attributes, ...described })
+    ))
+  }
+
+  private request (capability: string, input: unknown, given: CallOptions | undefined, flags: number, parent?: Parent): CallRequest {
+    const options = given === undefined ? NO_OPTIONS : checkSettings(callOptions, given, 'the call\'s options')
+    // A notice outlives the call that sent it.
+    const bound = flags === NOTIFY ? undefined : parent
+    return {
+      capability,
+      route: this.parts.router.route(capability, options),
+      input: encode(input, INPUT),
+      priority: options.priority ?? 'normal',
+      traceId: parent?.traceId ?? this.traceIds.next(),
+      flags,
+      context: writeContext(options.session ?? parent?.session, options.metadata),
+      timeout: options.timeout,
+      notAfter: bound?.deadline,
+      signal: options.signal,
+      parentSignal: bound?.signal,
+      onProgress: options.onProgress
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import { Cache } from './cache.ts'
+import { CapabilityDht } from './dht.ts'
+import { Finder } from './finder.ts'
+import { HubLink } from './hub-link.ts'
+import { OwnCard } from './own-card.ts'
+import { Publisher } from './publisher.ts'
+import type { Dialer } from '../../protocols/call/redial.ts'
+import type { Events } from '../../protocols/events.ts'
+import type { Identity } from '../identity/identity.ts'
+import type { Member } from '../member/member.ts'
+import type { Whereabouts } from '../member/paths.ts'
+import type { Platform } from '../platform/platform.ts'
+
+export interface DiscoveryParts {
+  platform: Platform
+  events: Events
+  member: Member
+  identity: Identity
+  allowedTenants: string[]
+}
+
+/** How an agent is found, and finds others: the parts of this folder, joined up. */
+export class Discovery {
+  readonly cache: Cache
+  readonly finder: Finder
+  readonly publisher: Publisher
+  readonly hubLink: HubLink
+
+  constructor (private readonly parts: DiscoveryParts) {
+    const { platform, events, member, identity, allowedTenants } = parts
+    const { clock } = platform
+    const card = new OwnCard(identity, clock, () => member.addresses, allowedTenants)
+    const dht = new CapabilityDht(member.stack.dht, identity.trust.network, clock, member.stopped)
+    const cache = this.cache = new Cache({
+      clock,
+      events,
+      tenant: () => identity.credential.tenant,
+      inUse: id => member.caller.link(id) !== undefined,
+      evicted: roster => { this.finder.unwatch(roster) }
+    })
+    const hubLink = this.hubLink = new HubLink({
+      platform,
+      events,
+      member,
+      identity,
+      join: async hub => {
+        this.finder.revoke(await this.publisher.join(hub))
+        await this.finder.rejoin(hub)
+        this.publisher.advertiseAll()
+      },
+      renewed: () => { card.touch() },
+      joined: () => { void this.publisher.publish() }
+    })
+    const shared = { clock, events, member, identity, hubLink, dht }
+    this.finder = new Finder({ ...shared, cache, ownCard: () => card.current })
+    this.publisher = new Publisher({ ...shared, card, changed: own => { cache.learn(own, 'online', 0) } })
+  }
+
+  locate (peer: string): Whereabouts | undefined {
+    const hub = this.parts.identity.hubs.find(({ id }) => id === peer)
+    if (hub !== undefined) { return { kind: 'hub', name: 'hub', addresses: hub.addresses } }
+    const [card, hint] = [this.cache.known(peer)?.card, this.finder.hints.get(peer)]
+    if (card === undefined && hint === undefined) { return undefined }
+    return { kind: 'agent', name: card?.credential.name ?? peer, addresses: [...new Set([...card?.addresses ?? [], ...hint?.addresses ?? []])] }
+  }
+
+  presence (peer: string): ReturnType<Dialer['presence']> {
+    const known = this.cache.known(peer)
+    if (known === undefined || this.hubLink.hub === undefined) { return 'unknown' }
+    return known.presence === 'online' ? 'online' : 'away'
+  }
+}

@@ -1,0 +1,180 @@
+import { GET_CARD, openCard } from '../../protocols/card.ts'
+import { waitUpTo } from '../../protocols/clock.ts'
+import { CHANGED, WATCH } from '../../protocols/directory.ts'
+import { SECOND } from '../../protocols/limits.ts'
+import { denial } from '../../protocols/membership/trust.ts'
+import { ReachError } from '../../protocols/reach-error.ts'
+import { HUB_PATIENCE } from './hub-link.ts'
+import type { Cache, Roster } from './cache.ts'
+import type { CapabilityDht, Hint } from './dht.ts'
+import type { HubLink } from './hub-link.ts'
+import type { Card } from '../../protocols/card.ts'
+import type { Clock } from '../../protocols/clock.ts'
+import type { Interest, Listing } from '../../protocols/directory.ts'
+import type { Events } from '../../protocols/events.ts'
+import type { Identity } from '../identity/identity.ts'
+import type { Member } from '../member/member.ts'
+
+/** How long a call waits on its hub before the DHT is asked too. */
+const HUB_HEAD_START = SECOND
+
+export interface FinderParts {
+  clock: Clock
+  events: Events
+  member: Member
+  identity: Identity
+  hubLink: HubLink
+  dht: CapabilityDht
+  cache: Cache
+  ownCard(): Card
+}
+
+/** Fills the cache: from the hub, which then pushes changes, or else from the DHT. */
+export class Finder {
+  /** Where the DHT says that an agent is, while its card is being fetched. */
+  readonly hints = new Map<string, Hint>()
+  private readonly lookups = new Map<Roster, Promise<void>>()
+  private dropped: Interest[] = []
+  /** The hub whose stamps the cache holds. */
+  private source?: string
+
+  constructor (private readonly parts: FinderParts) {
+    parts.member.services.provide(CHANGED, ({ listings, revocations }, from) => {
+      if (from.kind !== 'hub') { throw denial('stranger', 'only a hub pushes changes.') }
+      this.revoke(revocations)
+      if (from.id === this.source) { this.apply(listings) }
+    })
+  }
+
+  /** Brings a roster up to date. Rejects if nobody could be asked. */
+  async lookUp (roster: Roster): Promise<void> {
+    let lookup = this.lookups.get(roster)
+    if (lookup === undefined) {
+      lookup = this.search(roster).finally(() => {
+        roster.looked = true
+        this.lookups.delete(roster)
+      })
+      this.lookups.set(roster, lookup)
+    }
+    return lookup
+  }
+
+  /** Watches again, on a hub that was just joined, all that is cached. */
+  async rejoin (hub: string): Promise<void> {
+    const { cache } = this.parts
+    this.source = hub
+    this.dropped = []
+    cache.resetStamps()
+    if (cache.rosters.length > 0) { await this.watch(hub, cache.rosters) }
+  }
+
+  /** The hub is told with the next lookup. */
+  unwatch ({ tenant, capability }: Interest): void {
+    if (this.parts.hubLink.hub !== undefined) { this.dropped.push({ tenant, capability }) }
+  }
+
+  revoke (revocations: Uint8Array[]): void {
+    const { member, identity, cache } = this.parts
+    for (const signed of revocations) {
+      const revocation = member.revoke(signed)
+      if (revocation === undefined) { continue }
+      cache.strike(revocation.id)
+      identity.remember(revocation)
+    }
+  }
+
+  private async search (roster: Roster): Promise<void> {
+    const { hubLink, cache, clock, ownCard } = this.parts
+    cache.learn(ownCard(), 'online', 0)
+    const wasJoined = hubLink.hub !== undefined
+    let answered = false
+    const fromHub = this.askHub(roster).then(done => (answered = done))
+    if (wasJoined) { await waitUpTo(clock, HUB_HEAD_START, fromHub) }
+    if (answered) { return }
+
+    const enough = Promise.withResolvers<void>()
+    const fromDht = this.askDht(roster, enough.resolve)
+    void fromHub.then(done => { if (done) { enough.resolve() } })
+    void Promise.all([fromHub, fromDht]).then(answers => {
+      if (answers.includes(true)) { enough.resolve() }
+      enough.reject(hubLink.isRevoked
+        ? hubLink.failure
+        : new ReachError('UNREACHABLE', `cannot look up "${roster.capability}": no DHT server answered, and ${hubLink.failure?.message ?? 'neither did the hub.'}`))
+    })
+    return enough.promise
+  }
+
+  /** Resolves to whether the hub answered. */
+  private async askHub (roster: Roster): Promise<boolean> {
+    const { hubLink } = this.parts
+    await hubLink.connect()
+    const { hub } = hubLink
+    if (hub === undefined) { return false }
+    try {
+      await this.watch(hub, [roster])
+      return true
+    } catch (err) {
+      if (hubLink.hub === hub) { hubLink.lose(err) }
+      return false
+    }
+  }
+
+  private async watch (hub: string, rosters: Roster[]): Promise<void> {
+    const { member, cache } = this.parts
+    const add = rosters.map(({ tenant, capability }) => ({ tenant, capability }))
+    const { stamp, listings, near } = await member.services.request(hub, WATCH, { add, remove: this.dropped.splice(0) }, { timeout: HUB_PATIENCE })
+    this.apply(listings)
+    const listed = new Set(listings.map(({ id }) => id))
+    for (const roster of rosters) {
+      roster.near = near
+      for (const { id } of roster.offers) {
+        if (!listed.has(id) && id !== member.id) { cache.judge(id, 'offline', stamp) }
+      }
+    }
+  }
+
+  private apply (listings: Listing[]): void {
+    const { cache, member } = this.parts
+    for (const { id, presence, stamp, card } of listings) {
+      if (id === member.id) { continue }
+      const opened = card === undefined ? undefined : this.open(id, card)
+      if (opened === undefined) { cache.strike(id) } else { cache.learn(opened, presence, stamp) }
+      if (presence === 'suspect') { member.caller.link(id)?.doubt() }
+    }
+  }
+
+  /** Calls `found` when a provider is in the roster. Resolves to whether any server answered. */
+  private async askDht (roster: Roster, found: () => void): Promise<boolean> {
+    const { dht, member, cache, hubLink } = this.parts
+    if (hubLink.isRevoked) { return false }
+    const fetch = async (hint: Hint): Promise<void> => {
+      this.hints.set(hint.id, hint)
+      try {
+        const card = this.open(hint.id, (await member.services.request(hint.id, GET_CARD, null)).card)
+        if (card === undefined) { return }
+        cache.learn(card, 'online', cache.known(hint.id)?.stamp ?? 0)
+        if (card.capabilities.has(roster.capability)) { found() }
+      } catch {
+        // A record outlives its provider.
+      } finally {
+        this.hints.delete(hint.id)
+      }
+    }
+    const fetches: Array<Promise<void>> = []
+    const answered = await dht.find(roster, hint => { if (hint.id !== member.id) { fetches.push(fetch(hint)) } })
+    await Promise.all(fetches)
+    return answered
+  }
+
+  /** A card that does not hold up is counted and left out, whoever passed it on. */
+  private open (id: string, signed: Uint8Array): Card | undefined {
+    const { cache, identity, events } = this.parts
+    const cached = cache.known(id)?.card
+    try {
+      const card = cached?.signed.equals(signed) === true ? cached : openCard(signed, identity.trust)
+      if (card.id === id && !identity.trust.isRevoked(id)) { return card }
+    } catch {}
+    events.refuse('card', id)
+    return undefined
+  }
+}

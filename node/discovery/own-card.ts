@@ -1,0 +1,63 @@
+import { signCard } from '../../protocols/card.ts'
+import { KiB, MAX_CAPABILITIES, MAX_CARD_BYTES, MiB } from '../../protocols/limits.ts'
+import { ReachError } from '../../protocols/reach-error.ts'
+import { decode, encode } from '../../protocols/value/codec.ts'
+import type { Capability, Card } from '../../protocols/card.ts'
+import type { Clock } from '../../protocols/clock.ts'
+import type { Identity } from '../identity/identity.ts'
+
+/** Room for the credential, the addresses, the tenants and the signature. */
+const CARD_OVERHEAD = 128 * KiB
+
+/** What this agent says of itself. It is signed only when it has changed, and somebody asks. */
+export class OwnCard {
+  private readonly capabilities = new Map<string, { capability: Capability, size: number }>()
+  private bytes = 0
+  private seq = 0
+  private signed?: Card
+
+  constructor (private readonly identity: Identity, private readonly clock: Clock, private readonly addresses: () => string[], private readonly allowedTenants: string[]) {}
+
+  get current (): Card {
+    return (this.signed ??= signCard({
+      // The clock carries the sequence across restarts. If it went back, the hub says so.
+      seq: this.seq = Math.max(this.seq + 1, Math.floor(this.clock.now())),
+      credential: this.identity.credential,
+      addresses: this.addresses(),
+      capabilities: new Map([...this.capabilities].map(([name, { capability }]) => [name, capability])),
+      allowedTenants: this.allowedTenants
+    }, this.identity.key))
+  }
+
+  get names (): string[] {
+    return [...this.capabilities.keys()]
+  }
+
+  add (described: Capability): void {
+    if (this.capabilities.size >= MAX_CAPABILITIES) {
+      throw new ReachError('TOO_LARGE', `an agent provides at most ${MAX_CAPABILITIES} capabilities, so "${described.name}" does not fit. Split it into several agents.`)
+    }
+    const present = Object.fromEntries(Object.entries(described).filter(([, value]) => value !== undefined))
+    // Wrapped as it will be on the card, so that what passes here can be signed there.
+    const encoded = encode({ capabilities: [present] }, { name: 'card', invalid: 'INVALID_CONFIG', maxBytes: MAX_CARD_BYTES })
+    if (this.bytes + encoded.length > MAX_CARD_BYTES - CARD_OVERHEAD) {
+      throw new ReachError('TOO_LARGE', `with "${described.name}", the agent's card would pass the limit of ${MAX_CARD_BYTES / MiB} MiB. Shorten its descriptions and schemas, or split it into several agents.`)
+    }
+    // A copy, so that a later change to the user's objects changes no signed card.
+    this.capabilities.set(described.name, { capability: (decode(encoded) as { capabilities: Capability[] }).capabilities[0], size: encoded.length })
+    this.bytes += encoded.length
+    this.touch()
+  }
+
+  remove (name: string): void {
+    this.bytes -= this.capabilities.get(name)?.size ?? 0
+    this.capabilities.delete(name)
+    this.touch()
+  }
+
+  /** Something on the card has changed. `above` is a sequence number that the next must pass. */
+  touch (above = 0): void {
+    this.seq = Math.max(this.seq, above)
+    this.signed = undefined
+  }
+}

@@ -1,0 +1,92 @@
+import { z } from 'zod'
+import { renewalTime } from '../../protocols/membership/credential.ts'
+import { hubAddress } from '../../protocols/membership/invite.ts'
+import { REVOCATION_LIFE } from '../../protocols/membership/revocation.ts'
+import { Trust } from '../../protocols/membership/trust.ts'
+import { ReachError } from '../../protocols/reach-error.ts'
+import { SEED_BYTES, SigningKey } from '../../protocols/signing.ts'
+import { blob } from '../database.ts'
+import type { Clock } from '../../protocols/clock.ts'
+import type { Credential } from '../../protocols/membership/credential.ts'
+import type { EnrolmentRequest } from '../../protocols/membership/enrolment.ts'
+import type { HubAddress, Invite } from '../../protocols/membership/invite.ts'
+import type { Revocation } from '../../protocols/membership/revocation.ts'
+import type { Database, Format } from '../database.ts'
+import type { Platform } from '../platform/platform.ts'
+
+export const AGENT_FORMAT: Format = {
+  owner: 'agent',
+  id: 0x52656141,
+  migrations: ['CREATE TABLE revocations (id TEXT PRIMARY KEY, at REAL NOT NULL, signed BLOB NOT NULL) STRICT']
+}
+
+/** The network that a folder belongs to, once its agent has enrolled. */
+export function storedNetwork (database: Database): string | undefined {
+  return database.setting('network')?.toString()
+}
+
+/** Who an agent is, across restarts: its key, its credential, its hubs, and the revocations that it has heard of. */
+export class Identity {
+  readonly key: SigningKey
+  readonly trust: Trust
+  hubs: HubAddress[]
+  /** Called when a credential is first stored. */
+  onEnrolled?: () => void
+  private current?: Credential
+  private readonly clock: Clock
+
+  /** `invite` is redeemed unless the stored credential came from it. */
+  constructor (private readonly database: Database, platform: Platform, readonly name: string, network: string, private invite?: Invite) {
+    this.clock = platform.clock
+    // Stored before it is used, so that a retry after a crash spends no second use of the invite.
+    this.key = new SigningKey(database.settingOr('seed', () => platform.random.bytes(SEED_BYTES)))
+    this.trust = new Trust(network, platform.clock)
+    this.hubs = z.array(hubAddress).parse(JSON.parse(database.setting('hubs')?.toString() ?? '[]'))
+    this.learnHubs(invite?.hubs ?? [])
+    const stored = database.setting('credential')
+    this.current = stored === undefined ? undefined : this.trust.openCredential(stored)
+    if (invite?.id === this.current?.invite) { this.invite = undefined }
+    database.run('DELETE FROM revocations WHERE at < ?', this.clock.now() - REVOCATION_LIFE)
+    for (const { signed } of database.all(z.object({ signed: blob }), 'SELECT signed FROM revocations')) { this.trust.revoke(signed) }
+  }
+
+  get isEnrolled (): boolean {
+    return this.current !== undefined
+  }
+
+  get credential (): Credential {
+    if (this.current === undefined) { throw new ReachError('UNAVAILABLE', `"${this.name}" has not joined the network yet.`) }
+    return this.current
+  }
+
+  /** What to ask a hub for, if the credential is missing, outdated or half spent. */
+  get need (): EnrolmentRequest | undefined {
+    if (this.invite !== undefined) { return { invite: this.invite.text, name: this.name } }
+    return this.clock.now() >= renewalTime(this.credential) ? { renew: this.credential.signed } : undefined
+  }
+
+  accept (signed: Buffer): void {
+    const credential = this.trust.admit(signed, this.key.id)
+    this.database.durably(() => {
+      this.database.set('network', Buffer.from(this.trust.network))
+      this.database.set('credential', signed)
+    })
+    this.current = credential
+    this.invite = undefined
+    this.onEnrolled?.()
+  }
+
+  learnHubs (hubs: HubAddress[]): void {
+    if (hubs.length === 0) { return }
+    this.hubs = [...hubs, ...this.hubs.filter(({ id }) => !hubs.some(hub => hub.id === id))].slice(0, 64)
+    this.database.set('hubs', Buffer.from(JSON.stringify(this.hubs)))
+  }
+
+  remember ({ id, at, signed }: Revocation): void {
+    this.database.run('INSERT OR IGNORE INTO revocations VALUES (?, ?, ?)', id, at, signed)
+  }
+
+  close (): void {
+    this.database.close()
+  }
+}

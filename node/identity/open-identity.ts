@@ -1,0 +1,100 @@
+import { join, resolve } from 'node:path'
+import { readInvite } from '../../protocols/membership/invite.ts'
+import { ReachError } from '../../protocols/reach-error.ts'
+import { Database } from '../database.ts'
+import { AGENT_FORMAT, Identity, storedNetwork } from './identity.ts'
+import { localHub, localHubs } from './local-hub.ts'
+import type { Invite } from '../../protocols/membership/invite.ts'
+import type { Platform } from '../platform/platform.ts'
+import type { Storage } from '../platform/storage.ts'
+
+const MAX_REPLICAS = 1024
+/** Marks a default folder whose agent got in, so that a failed first start matches nothing later. */
+const JOINED = 'joined'
+
+interface Place {
+  network: string
+  tenant: string
+}
+
+export interface IdentityOptions {
+  name: string
+  invite?: string
+  dataDir?: string | false
+}
+
+function invalid (message: string): ReachError {
+  return new ReachError('INVALID_CONFIG', message)
+}
+
+function localInvite (storage: Storage, name: string): Invite {
+  const hub = localHub(storage)
+  if (hub === undefined) {
+    throw invalid(`"${name}" has no invite, and no hub runs under ${storage.home}. Start one with \`reach hub\`, or pass an invite from \`reach invite\` as the invite option or REACH_INVITE.`)
+  }
+  return readInvite(hub.invite)
+}
+
+/** Windows allows no colon in a file name. */
+function defaultFolder (storage: Storage, { network, tenant }: Place, name: string): string {
+  return join(storage.home, 'agents', network, ...[tenant, name].map(part => part.replaceAll(':', '%3A')))
+}
+
+/** Where an agent with no invite has been before, or else the hub beside it. */
+function findPlace (storage: Storage, name: string): Place {
+  const root = join(storage.home, 'agents')
+  const joined = storage.list(root)
+    .flatMap(network => storage.list(join(root, network)).map(tenant => ({ network, tenant: tenant.replaceAll('%3A', ':') })))
+    .filter(place => storage.read(join(defaultFolder(storage, place, name), JOINED)) !== undefined)
+  const running = joined.filter(({ network }) => localHubs(storage).some(hub => hub.network === network))
+  const matches = running.length > 0 ? running : joined
+  if (matches.length > 1) {
+    throw invalid(`"${name}" has joined several networks or tenants: ${matches.map(place => defaultFolder(storage, place, name)).join(', ')}. Pass an invite or a dataDir to say which.`)
+  }
+  return matches[0] ?? localInvite(storage, name)
+}
+
+function lowestFree (storage: Storage, folder: string): Database {
+  for (let replica = 0; replica < MAX_REPLICAS; replica++) {
+    const database = Database.open(storage, join(folder, String(replica)), AGENT_FORMAT)
+    if (database !== undefined) { return database }
+  }
+  throw invalid(`${MAX_REPLICAS} replicas already run under ${folder}. Give this one a dataDir, or use dataDir: false.`)
+}
+
+function load (database: Database, platform: Platform, name: string, where: string, given?: Invite, place?: Place): Identity {
+  const stored = storedNetwork(database)
+  const invite = given ?? (stored === undefined ? localInvite(platform.storage, name) : undefined)
+  const network = stored ?? invite?.network ?? ''
+  if (invite !== undefined && invite.kind !== 'agent') { throw invalid(`that invite admits a ${invite.kind}, not an agent. Make one with \`reach invite\`.`) }
+  if (invite !== undefined && (invite.network !== (place?.network ?? network) || invite.tenant !== (place ?? invite).tenant)) {
+    throw invalid(`${where} belongs to another network or tenant than the invite${given === undefined ? ' of the hub on this host' : ''}. Pass a matching invite, or choose another dataDir.`)
+  }
+  const identity = new Identity(database, platform, name, network, invite)
+  const { name: storedName, tenant } = identity.isEnrolled ? identity.credential : { name, tenant: invite?.tenant }
+  if (storedName !== name || tenant !== (invite?.tenant ?? tenant)) {
+    throw invalid(`${where} belongs to "${storedName}" of tenant "${tenant}". Give "${name}" a dataDir of its own.`)
+  }
+  if (invite === undefined) {
+    identity.learnHubs(localHubs(platform.storage).filter(hub => hub.network === network).flatMap(hub => readInvite(hub.invite).hubs))
+  }
+  return identity
+}
+
+/** Finds and locks the agent's data folder, and the invite that it needs, if any. */
+export function openIdentity ({ name, dataDir, ...options }: IdentityOptions, platform: Platform): Identity {
+  const { storage, env } = platform
+  const text = options.invite ?? (env.REACH_INVITE?.trim() === '' ? undefined : env.REACH_INVITE)
+  const invite = text === undefined ? undefined : readInvite(text)
+  const place = dataDir === undefined ? invite ?? findPlace(storage, name) : undefined
+  const folder = place === undefined ? typeof dataDir === 'string' && resolve(dataDir) : defaultFolder(storage, place, name)
+  const database = place === undefined || folder === false ? Database.openOrFail(storage, folder, AGENT_FORMAT) : lowestFree(storage, folder)
+  try {
+    const identity = load(database, platform, name, `the data folder ${folder}`, invite, place)
+    if (place !== undefined) { identity.onEnrolled = () => { storage.write(join(defaultFolder(storage, place, name), JOINED), '') } }
+    return identity
+  } catch (err) {
+    database.close()
+    throw err
+  }
+}

@@ -1,0 +1,147 @@
+import type { Accepted, CapabilityMap, Parsed, Received, Schema, Sent } from './schema-types.ts'
+import type { Priority } from '../protocols/channel/priority.ts'
+import type { EventMap, Listener } from '../protocols/events.ts'
+
+export interface AgentOptions {
+  /** Replicas share a name, each with its own id. */
+  name: string
+  /** Default: `REACH_INVITE`. Not needed after the first start, nor beside a hub under the same `REACH_HOME`. */
+  invite?: string
+  /** TCP multiaddrs. Default: any free port, on loopback alone if the hub is there, else on every interface. */
+  listen?: string | string[]
+  /** Where others should dial, if that is not where the agent listens. */
+  announce?: string | string[]
+  /** Default: a folder under `REACH_HOME`. False keeps everything in memory, so each start is a new member. */
+  dataDir?: string | false
+  /** Other tenants that may call this agent. `*` is all. Default: none. */
+  allowedTenants?: string[]
+}
+
+export interface FindOptions {
+  /** A provider's name or peer id. */
+  to?: string
+  /** Default: this agent's own. */
+  tenant?: string
+  /** Attributes that a provider must have. */
+  where?: Record<string, unknown>
+}
+
+export interface CallOptions extends FindOptions {
+  /** In milliseconds. Default: the capability's, else 5 minutes; none for a stream. */
+  timeout?: number
+  signal?: AbortSignal
+  /** Given to the handler, and inherited by its calls. */
+  session?: string
+  /** Default: `normal`. */
+  priority?: Priority
+  /** Given to the handler. Up to 16 KiB. */
+  metadata?: Record<string, unknown>
+  onProgress?(value: unknown): void
+}
+
+export interface ProvideOptions<Input = Schema, Output = Schema> {
+  description?: string
+  examples?: readonly string[]
+  input?: Input
+  /** For a generator, the schema of each item. */
+  output?: Output
+  version?: string
+  /** What callers can choose providers by, with `where`. */
+  attributes?: Record<string, unknown>
+  /** Whether running a call twice does no harm. If so, it moves to another provider when this one fails. Default: false. */
+  idempotent?: boolean
+  /** In milliseconds, for callers that set none. For a stream it limits the wait for each item. Default: 5 minutes. */
+  timeout?: number
+  /** How many calls run at once. Default: no limit. */
+  concurrency?: number
+  /** How many more wait their turn before calls are refused as `OVERLOADED`. Default: 256. */
+  queue?: number
+}
+
+export interface Provided {
+  withdraw(): Promise<void>
+}
+
+export interface ProviderInfo extends Pick<ProvideOptions<object, object>, 'description' | 'examples' | 'input' | 'output' | 'version' | 'idempotent' | 'timeout'> {
+  id: string
+  name: string
+  tenant: string
+  attributes: Record<string, unknown>
+}
+
+export interface PeerInfo {
+  id: string
+  name: string
+  path: 'direct' | 'relay'
+  /** In milliseconds. */
+  rtt: number
+}
+
+/** Proven by the caller's key and credential, never claimed. */
+export interface CallerInfo {
+  id: string
+  name: string
+  tenant: string
+  roles: string[]
+}
+
+export interface Stats {
+  /** This agent's calls that have not settled. */
+  calls: number
+  /** Calls to this agent that are running, waiting, or whose answer is not yet acknowledged. */
+  runs: number
+  /** How much each bound has turned away. */
+  refusals: Record<string, number>
+}
+
+type Name<Map> = keyof Map & string
+
+export interface Calling<Map = CapabilityMap> {
+  /** Resolves to the handler's result; for a generator, to its items as an array. */
+  call<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: CallOptions): Promise<Result<Map[N]>>
+  /** What the handler yields. A plain handler yields once. Leaving the loop cancels it. */
+  stream<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: CallOptions): AsyncIterableIterator<Received<Map[N], 'output'>>
+  /** Fire and forget. The promise, which is safe to ignore, says whether a provider accepted it. */
+  notify<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: CallOptions): Promise<void>
+  /** The providers that this agent may call now. */
+  find(capability: Name<Map>, options?: FindOptions): Promise<ProviderInfo[]>
+}
+
+type Result<Entry> = Received<Entry, 'output'>
+
+/** A handler's second argument. Its verbs inherit the trace and session; all but `notify`, the deadline and cancellation too. */
+export interface Context<Map = CapabilityMap> extends Calling<Map> {
+  readonly caller: CallerInfo
+  /** Aborts when the caller cancels, the deadline passes, or the agent stops. */
+  readonly signal: AbortSignal
+  readonly traceId: string
+  readonly session: string | undefined
+  readonly metadata: Record<string, unknown>
+  /** Reaches the caller's `onProgress`. */
+  progress(value: unknown): void
+}
+
+export type Handler<Input = unknown, Output = unknown, Map = CapabilityMap> =
+  (input: Input, ctx: Context<Map>) => Output | AsyncIterable<Output> | Generator<Output> | Promise<Output | AsyncIterable<Output>>
+
+export interface Agent<Map = CapabilityMap> extends Calling<Map>, AsyncDisposable {
+  /** Its peer id. */
+  readonly id: string
+  readonly name: string
+  readonly tenant: string
+  /** Resolves once others can find it. */
+  provide<N extends Name<Map>>(name: N, handler: Handler<Received<Map[N], 'input'>, Sent<Map[N], 'output'>, Map>): Promise<Provided>
+  provide<N extends Name<Map>, const Input extends Schema | undefined = undefined, const Output extends Schema | undefined = undefined>(
+    name: N,
+    options: ProvideOptions<Input, Output>,
+    handler: NoInfer<Handler<Input extends undefined ? Received<Map[N], 'input'> : Parsed<Input>, Output extends undefined ? Sent<Map[N], 'output'> : Accepted<Output>, Map>>
+  ): Promise<Provided>
+  withdraw(name: Name<Map>): Promise<void>
+  /** The agents that this one is connected to. */
+  peers(): PeerInfo[]
+  /** Returns a function that stops listening. */
+  on<Event extends keyof EventMap>(event: Event, listener: Listener<Event>): () => void
+  stats(): Stats
+  /** Withdraws, waits for running work to finish or time out, or for `grace` milliseconds, and leaves no timer or socket. */
+  stop(options?: { grace?: number }): Promise<void>
+}

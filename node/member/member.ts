@@ -1,0 +1,149 @@
+import { multiaddr } from '@multiformats/multiaddr'
+import { MAX_ADDRESSES } from '../../protocols/address.ts'
+import { Callee } from '../../protocols/call/callee.ts'
+import { Caller } from '../../protocols/call/caller.ts'
+import { isService } from '../../protocols/call/frames.ts'
+import { streamPair } from '../../protocols/channel/stream-pair.ts'
+import { CHANNEL_PROTOCOL } from '../../protocols/channel/wire.ts'
+import { every } from '../../protocols/clock.ts'
+import { MINUTE } from '../../protocols/limits.ts'
+import { ENROLMENT } from '../../protocols/membership/enrolment.ts'
+import { GREETING, Gate } from '../../protocols/membership/gate.ts'
+import { sharedController } from '../../protocols/shared-controller.ts'
+import { withoutPeerId } from '../stack/addresses.ts'
+import { createStack } from '../stack/stack.ts'
+import { Paths } from './paths.ts'
+import { Services } from './services.ts'
+import type { Whereabouts } from './paths.ts'
+import type { Dialer } from '../../protocols/call/redial.ts'
+import type { Run } from '../../protocols/call/run.ts'
+import type { Timer } from '../../protocols/clock.ts'
+import type { Credential } from '../../protocols/membership/credential.ts'
+import type { Hello } from '../../protocols/membership/gate.ts'
+import type { Revocation } from '../../protocols/membership/revocation.ts'
+import type { Trust } from '../../protocols/membership/trust.ts'
+import type { PeerInfo } from '../interface.ts'
+import type { Stack, StackOptions } from '../stack/stack.ts'
+import type { Connection, MessageStream } from '@libp2p/interface'
+
+export interface MemberOptions extends Omit<StackOptions, 'ping'> {
+  trust: Trust
+  /** Throws until there is one. */
+  credential(): Credential
+  locate(peer: string): Whereabouts | undefined
+  presence: Dialer['presence']
+  /** Takes the calls to capabilities. */
+  serve(run: Run, input: unknown): void
+}
+
+/** Every member has these, so they say nothing about what it serves. */
+const OWN_PROTOCOLS = new Set([GREETING.protocol, ENROLMENT.protocol, CHANNEL_PROTOCOL])
+
+/** What agents and hubs have in common: a libp2p node that only members can use, and the channel over it. */
+export class Member {
+  readonly id: string
+  readonly gate: Gate
+  readonly paths: Paths
+  readonly caller: Caller
+  readonly callee: Callee
+  readonly services: Services
+  private readonly stopping = sharedController()
+  private sweeper?: Timer
+
+  static async create (options: MemberOptions): Promise<Member> {
+    const stack = await createStack({ ...options, ping: async (peer, abort) => { await member.gate.greet(await stack.libp2p.dial(peer, abort)) } })
+    const member: Member = new Member(stack, options)
+    return member
+  }
+
+  private constructor (readonly stack: Stack, private readonly options: MemberOptions) {
+    const { platform, events, trust, presence } = options
+    const { clock, random } = platform
+    const epoch = random.bytes(12).toString('base64url')
+    this.id = options.key.id
+    this.gate = new Gate({ hello: () => this.hello(), admitted: (connection, hello) => { this.introduce(connection, hello) } }, trust, clock, events)
+    this.paths = new Paths({ platform, stack, trust, gate: this.gate, stopped: this.stopped, locate: options.locate })
+    const dialer: Dialer = {
+      open: async (peer, how) => peer === this.id ? this.openToSelf() : this.paths.openChannel(peer, how),
+      hangUp: peer => { this.paths.hangUp(peer, 'the peer was silent for its whole lease') },
+      presence
+    }
+    this.caller = new Caller({ clock, random, events, epoch, dialer })
+    this.services = new Services(this.caller)
+    this.callee = new Callee(clock, events, epoch, (run, input) => {
+      if (isService(run.arrival.capability)) { void this.services.serve(run, input) } else { options.serve(run, input) }
+    })
+  }
+
+  /** Aborts when the member stops. */
+  get stopped (): AbortSignal {
+    return this.stopping.signal
+  }
+
+  /** Where others should dial. */
+  get addresses (): string[] {
+    return this.stack.libp2p.getMultiaddrs().slice(0, MAX_ADDRESSES).map(address => withoutPeerId(address).toString())
+  }
+
+  async start (): Promise<void> {
+    const { libp2p } = this.stack
+    libp2p.addEventListener('connection:open', ({ detail }) => { if (detail.status === 'open') { this.gate.watch(detail) } })
+    libp2p.use(async (stream, connection, next) => {
+      await this.gate.guard(stream, connection)
+      next(stream, connection)
+    })
+    await libp2p.handle(GREETING.protocol, async (stream, connection) => this.gate.answer(stream, connection), { maxInboundStreams: 4, runOnLimitedConnection: true })
+    await libp2p.handle(CHANNEL_PROTOCOL, async (stream, connection) => { this.callee.accept(stream, await this.gate.greet(connection)) }, { runOnLimitedConnection: true })
+    await this.stack.start()
+    this.sweeper = every(this.options.platform.clock, MINUTE, () => {
+      this.gate.review()
+      this.paths.sweep()
+    })
+  }
+
+  /** The members that this one is connected to, each by its newest connection. */
+  peers (): Array<PeerInfo & Pick<Credential, 'kind'>> {
+    return [...new Map([...this.gate.members()].map(([{ direct }, { id, name, kind }, rtt]) => [id, { id, name, kind, path: direct ? 'direct' as const : 'relay' as const, rtt }])).values()]
+  }
+
+  /** Honours a hub's revocation, and cuts the member off. Undefined if it was known. */
+  revoke (signed: Uint8Array): Revocation | undefined {
+    const revocation = this.options.trust.revoke(signed)
+    if (revocation !== undefined) {
+      this.callee.evict(revocation.id, { code: 'CANCELLED', message: 'the caller was revoked.' })
+      this.paths.hangUp(revocation.id, 'the member was revoked')
+    }
+    return revocation
+  }
+
+  /** `grace` is how long its own open calls have to settle. */
+  async stop (grace = 0): Promise<void> {
+    await this.caller.stop(grace)
+    this.stopping.abort(new Error('stopped'))
+    this.sweeper?.cancel()
+    this.callee.stop()
+    await this.stack.libp2p.stop()
+    this.gate.close()
+  }
+
+  private hello (): Hello {
+    const serves = this.stack.libp2p.getProtocols().filter(protocol => !OWN_PROTOCOLS.has(protocol))
+    return { credential: this.options.credential().signed, serves, addresses: serves.length > 0 ? this.addresses : [] }
+  }
+
+  /** Tells libp2p's services, such as the DHT, what a member serves, as identify would. */
+  private introduce (connection: Connection, { serves, addresses }: Hello): void {
+    if (serves.length === 0) { return }
+    const { libp2p, events } = this.stack
+    const listenAddrs = [...connection.direction === 'outbound' ? [connection.remoteAddr] : [], ...addresses.map(address => multiaddr(address))]
+    libp2p.peerStore.merge(connection.remotePeer, { protocols: serves, multiaddrs: listenAddrs }).then(() => {
+      events.safeDispatchEvent('peer:identify', { detail: { peerId: connection.remotePeer, protocols: serves, listenAddrs, connection } })
+    }, err => { connection.abort(err) })
+  }
+
+  private openToSelf (): MessageStream {
+    const [near, far] = streamPair(this.stack.libp2p.logger.forComponent('reach:self'))
+    this.callee.accept(far, this.options.credential())
+    return near
+  }
+}

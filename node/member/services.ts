@@ -1,0 +1,55 @@
+import { toFailure } from '../../protocols/failure.ts'
+import { DIAL_TIMEOUT } from '../../protocols/limits.ts'
+import { INPUT, encode } from '../../protocols/value/codec.ts'
+import type { Route } from '../../protocols/call/call.ts'
+import type { Caller } from '../../protocols/call/caller.ts'
+import type { Run } from '../../protocols/call/run.ts'
+import type { Service } from '../../protocols/call/service.ts'
+import type { Priority } from '../../protocols/channel/priority.ts'
+import type { Credential } from '../../protocols/membership/credential.ts'
+import type { z } from 'zod'
+
+type Answer = (request: unknown, from: Credential) => unknown
+
+export interface RequestOptions {
+  /** Default: the dial timeout. */
+  timeout?: number
+  signal?: AbortSignal
+  /** Default: control. */
+  priority?: Priority
+}
+
+/** The network's own requests, to and from one named peer. */
+export class Services {
+  private readonly answers = new Map<string, Answer>()
+
+  constructor (private readonly caller: Caller) {}
+
+  provide<Request extends z.ZodType, Reply extends z.ZodType> (service: Service<Request, Reply>, answer: (request: z.output<Request>, from: Credential) => z.input<Reply> | Promise<z.input<Reply>>): void {
+    this.answers.set(service.name, (request, from) => answer(service.request.parse(request), from))
+  }
+
+  async request<Request extends z.ZodType, Reply extends z.ZodType> (peer: string, service: Service<Request, Reply>, request: z.input<Request>, options: RequestOptions = {}): Promise<z.output<Reply>> {
+    const { timeout = DIAL_TIMEOUT, priority = 'control', signal } = options
+    const route: Route = {
+      start: call => { this.caller.send(call, { id: peer, name: peer }) },
+      move: (call, why) => { call.fail(why) },
+      hasAlternative: () => false
+    }
+    const reply = await this.caller.call(() => ({ capability: service.name, input: encode(request, INPUT), route, priority, traceId: '', flags: 0, timeout, signal }))
+    return service.reply.parse(reply)
+  }
+
+  async serve (run: Run, request: unknown): Promise<void> {
+    const answer = this.answers.get(run.arrival.capability)
+    if (answer === undefined) {
+      run.refuse({ code: 'VERSION_MISMATCH', message: `this peer does not serve ${run.arrival.capability}. Run compatible releases of agent-reach at both ends.` })
+      return
+    }
+    try {
+      run.finish(await answer(request, run.caller))
+    } catch (err) {
+      run.fail(toFailure(err, 'INVALID_INPUT'))
+    }
+  }
+}

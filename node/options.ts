@@ -1,0 +1,38 @@
+import { multiaddr } from '@multiformats/multiaddr'
+import { TCP } from '@multiformats/multiaddr-matcher'
+import { z } from 'zod'
+import { MAX_ADDRESSES, isMultiaddr } from '../protocols/address.ts'
+import { fieldPath, quote } from '../protocols/field-path.ts'
+import { nearNames } from '../protocols/near-names.ts'
+import { ReachError } from '../protocols/reach-error.ts'
+
+/** An object of settings. A key that it does not know is an error that suggests the nearest. */
+export function settings<Shape extends z.ZodRawShape> (shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const known = Object.keys(shape)
+  const unknown = (key: string): string => {
+    const [near] = nearNames(key, known)
+    return `${quote(key)} is not a setting. ${near === undefined ? `The settings are ${known.join(', ')}` : `Did you mean "${near}"?`}`
+  }
+  return z.strictObject(shape, { error: issue => issue.code === 'unrecognized_keys' ? issue.keys.map(unknown).join(' ') : undefined })
+}
+
+/** Checks settings from a user. `source` says where they came from, such as `createAgent`. */
+export function checkSettings<Schema extends z.ZodType> (schema: Schema, value: unknown, source: string): z.output<Schema> {
+  const checked = schema.safeParse(value)
+  if (checked.success) { return checked.data }
+  const problems = checked.error.issues.map(({ path, message }) => `${path.length === 0 ? '' : `${fieldPath('', path)}: `}${message}`.replace(/[^.?]$/, '$&.'))
+  throw new ReachError('INVALID_CONFIG', `${source}: ${problems.join(' ')}`)
+}
+
+const tcpAddress = z.string().refine(text => isMultiaddr(text) && TCP.exactMatch(multiaddr(text)), {
+  error: ({ input }) => `${quote(String(input))} is not a TCP multiaddr, such as /ip4/0.0.0.0/tcp/8500 or /dns4/hub.example.com/tcp/8500`
+})
+
+/** One address, or a list. */
+export const addressSetting = z.preprocess(value => typeof value === 'string' ? [value] : value, z.array(tcpAddress).max(MAX_ADDRESSES))
+
+export const dataDirSetting = z.union([z.string().min(1), z.literal(false)], 'must be a path, or false')
+
+export function callback<Signature> (): z.ZodType<Signature> {
+  return z.custom<Signature>(value => typeof value === 'function', 'must be a function')
+}

@@ -1,0 +1,108 @@
+import { ReachError, messageOf } from '../../protocols/reach-error.ts'
+import { describeIssues } from './schema.ts'
+import type { CompiledSchema, Verdict } from './schema.ts'
+import type { Turnstile } from './turnstile.ts'
+import type { Run } from '../../protocols/call/run.ts'
+import type { Clock } from '../../protocols/clock.ts'
+import type { Failure } from '../../protocols/failure.ts'
+import type { Context } from '../interface.ts'
+
+/** A capability that this agent provides. */
+export interface Provision {
+  handler(input: unknown, ctx: Context): unknown
+  input?: CompiledSchema
+  output?: CompiledSchema
+  turnstile: Turnstile
+}
+
+export interface ExecutionParts {
+  name: string
+  clock: Clock
+  failed(run: Run, failure: Failure): void
+}
+
+function isThenable (value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | null | undefined)?.then === 'function'
+}
+
+function isSequence (value: unknown): value is AsyncIterable<unknown> | Generator {
+  return typeof value === 'object' && value !== null && (Symbol.asyncIterator in value || (value as { [Symbol.toStringTag]?: string })[Symbol.toStringTag] === 'Generator')
+}
+
+/** Runs a handler, and turns what it returns, yields or throws into the run's answer. */
+export class Execution {
+  constructor (private readonly parts: ExecutionParts, private readonly provision: Provision, private readonly run: Run) {}
+
+  start (input: unknown, ctx: Context): void {
+    try {
+      const result = this.provision.handler(input, ctx)
+      if (isThenable(result)) {
+        Promise.resolve(result).then(value => { this.returned(value) }, err => { this.threw(err) })
+      } else {
+        this.returned(result)
+      }
+    } catch (err) {
+      this.threw(err)
+    }
+  }
+
+  private returned (value: unknown): void {
+    if (isSequence(value)) {
+      this.settle(this.pump(value))
+    } else if (this.provision.output !== undefined) {
+      this.settle(this.checkAndFinish(this.provision.output, value))
+    } else {
+      this.run.finish(value)
+      this.provision.turnstile.leave()
+    }
+  }
+
+  private settle (work: Promise<void>): void {
+    work.then(() => { this.provision.turnstile.leave() }, err => { this.threw(err) })
+  }
+
+  private async checkAndFinish (output: CompiledSchema, value: unknown): Promise<void> {
+    const verdict = output.check(value)
+    this.run.finish(this.passed(isThenable(verdict) ? await verdict : verdict))
+  }
+
+  private async pump (items: AsyncIterable<unknown> | Generator): Promise<void> {
+    const { run, provision: { output } } = this
+    for await (const item of items) {
+      const room = run.yield(output === undefined ? item : this.passed(await output.check(item)))
+      if (room !== undefined) { await room }
+      if (!run.working) { return }
+    }
+    run.end()
+  }
+
+  private passed (verdict: Verdict): unknown {
+    if (verdict.issues === undefined) { return verdict.value }
+    const { text, issues } = describeIssues('output', verdict.issues)
+    throw new ReachError('INVALID_OUTPUT', `${this.label} ran, but its result does not fit its schema: ${text}.`, { details: { issues } })
+  }
+
+  private threw (err: unknown): void {
+    const { run, parts } = this
+    if (run.deadline <= parts.clock.monotonic()) {
+      run.expire()
+    } else if (run.working) {
+      parts.failed(run, this.failure(err))
+    }
+    this.provision.turnstile.leave()
+  }
+
+  /**
+   * An error that the handler made itself keeps its code. One from a call that it made does not:
+   * the caller would read NO_PROVIDER, say, as proof that nothing ran.
+   */
+  private failure (err: unknown): Failure {
+    if (err instanceof ReachError && err.details.traceId === undefined) { return err }
+    const retryable = !(err instanceof ReachError) && (err as { retryable?: unknown } | null | undefined)?.retryable === true
+    return { code: 'HANDLER_FAILED', message: `${this.label} failed: ${messageOf(err)}`, retryable, cause: err }
+  }
+
+  private get label (): string {
+    return `"${this.run.arrival.capability}" on "${this.parts.name}"`
+  }
+}

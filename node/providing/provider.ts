@@ -1,0 +1,151 @@
+import { z } from 'zod'
+import { admitsTenant, capability, jsonObject } from '../../protocols/card.ts'
+import { quote } from '../../protocols/field-path.ts'
+import { capabilityName } from '../../protocols/names.ts'
+import { ReachError, messageOf } from '../../protocols/reach-error.ts'
+import { callback, checkSettings, settings } from '../options.ts'
+import { HandlerContext } from './context.ts'
+import { Execution } from './execution.ts'
+import { SchemaCompiler, describeIssues } from './schema.ts'
+import { Turnstile } from './turnstile.ts'
+import type { ExecutionParts, Provision } from './execution.ts'
+import type { Verdict } from './schema.ts'
+import type { Run } from '../../protocols/call/run.ts'
+import type { Clock } from '../../protocols/clock.ts'
+import type { Events } from '../../protocols/events.ts'
+import type { Verbs } from '../calling/verbs.ts'
+import type { Publisher } from '../discovery/publisher.ts'
+import type { Identity } from '../identity/identity.ts'
+import type { Provided } from '../interface.ts'
+import type { Schema } from '../schema-types.ts'
+
+const DEFAULT_QUEUE = 256
+
+const schema = z.custom<Schema>(value => jsonObject.safeParse(value).success || (typeof value === 'function' && '~standard' in value), 'must be a Standard Schema, such as zod\'s, or a JSON Schema').optional()
+
+const provideArguments = z.object({
+  name: capabilityName,
+  options: settings({
+    ...capability.omit({ name: true }).shape,
+    input: schema,
+    output: schema,
+    concurrency: z.number().int().positive().or(z.literal(Infinity)).default(Infinity),
+    queue: z.number().int().nonnegative().default(DEFAULT_QUEUE)
+  }),
+  handler: callback<Provision['handler']>()
+})
+
+export interface ProviderParts {
+  clock: Clock
+  events: Events
+  identity: Identity
+  publisher: Publisher
+  verbs: Verbs
+  allowedTenants: string[]
+}
+
+/** The capabilities that this agent provides, and the one pipeline that every call to them passes: permission, schema, limits, handler. */
+export class Provider {
+  private readonly provisions = new Map<string, Provision>()
+  private readonly schemas = new SchemaCompiler()
+  private readonly executionParts: ExecutionParts
+  private closed = false
+
+  constructor (private readonly parts: ProviderParts) {
+    this.executionParts = {
+      name: parts.identity.name,
+      clock: parts.clock,
+      failed (run, failure) {
+        if (run.arrival.isNotice) { parts.events.emit('warning', { code: failure.code, message: failure.message }) }
+        run.fail(failure)
+      }
+    }
+  }
+
+  async provide (given: { name: unknown, options: unknown, handler: unknown }): Promise<Provided> {
+    const { identity, publisher } = this.parts
+    const { name, handler, options: { concurrency, queue, ...described } } = checkSettings(provideArguments, given, `provide(${quote(String(given.name))})`)
+    const [input, output] = [await this.schemas.compile(described.input, 'input', name), await this.schemas.compile(described.output, 'output', name)]
+    if (this.closed) { throw new ReachError('STOPPED', `"${identity.name}" has stopped, and cannot provide "${name}".`) }
+    if (!identity.credential.provide) { throw new ReachError('DENIED', `"${identity.name}" joined with an invite for callers only, and cannot provide "${name}". It needs another invite.`) }
+    if (this.provisions.has(name)) { throw new ReachError('INVALID_CONFIG', `"${identity.name}" already provides "${name}". Withdraw that first.`) }
+    const provision = { handler, input, output, turnstile: new Turnstile(concurrency, queue) }
+    const findable = publisher.add({ name, ...described, input: input?.json, output: output?.json })
+    this.provisions.set(name, provision)
+    await findable
+    return { withdraw: async () => { if (this.provisions.get(name) === provision) { await this.withdraw(name) } } }
+  }
+
+  /** Calls that have arrived still run. */
+  async withdraw (name: string): Promise<void> {
+    if (this.provisions.delete(name)) { await this.parts.publisher.remove(name) }
+  }
+
+  /** Takes no more calls. */
+  close (): void {
+    this.closed = true
+    this.provisions.clear()
+  }
+
+  serve (run: Run, input: unknown): void {
+    const { identity, allowedTenants, events } = this.parts
+    const { caller, arrival: { capability } } = run
+    const provision = this.provisions.get(capability)
+    if (caller.kind !== 'agent' || !admitsTenant(identity.credential, allowedTenants, caller.tenant)) {
+      events.refuse('tenant', caller.id)
+      run.refuse({ code: 'DENIED', message: `the provider of ${quote(capability)} is closed to tenant "${caller.tenant}". Its allowedTenants option can open it.` })
+    } else if (provision === undefined) {
+      run.refuse({ code: 'NO_PROVIDER', message: `"${identity.name}" does not provide ${quote(capability)}.` })
+    } else if (provision.input === undefined) {
+      this.admit(provision, run, input)
+    } else {
+      this.check(provision, run, () => provision.input?.check(input) ?? { value: input })
+    }
+  }
+
+  private check (provision: Provision, run: Run, check: () => Verdict | Promise<Verdict>): void {
+    const label = (): string => `"${run.arrival.capability}" on "${this.parts.identity.name}"`
+    const threw = (cause: unknown): void => { run.fail({ code: 'HANDLER_FAILED', message: `the input schema of ${label()} threw: ${messageOf(cause)}`, cause }) }
+    const checked = (verdict: Verdict): void => {
+      if (verdict.issues === undefined) {
+        if (run.working) { this.admit(provision, run, verdict.value) }
+        return
+      }
+      const { text, issues } = describeIssues('input', verdict.issues)
+      run.refuse({ code: 'INVALID_INPUT', message: `${label()} refused the input: ${text}.`, details: { issues } })
+    }
+    try {
+      const verdict = check()
+      if (verdict instanceof Promise) { verdict.then(checked).catch(threw) } else { checked(verdict) }
+    } catch (err) {
+      threw(err)
+    }
+  }
+
+  private admit (provision: Provision, run: Run, input: unknown): void {
+    if (provision.turnstile.tryEnter()) {
+      run.accept()
+      this.execute(provision, run, input)
+    } else if (provision.turnstile.wait(run, () => { this.execute(provision, run, input) })) {
+      run.accept()
+    } else {
+      this.parts.events.refuse('capability queue', run.caller.id)
+      run.refuse({ code: 'OVERLOADED', message: `"${run.arrival.capability}" on "${this.parts.identity.name}" is at its concurrency, and its queue is full. Try again later, or add providers.` })
+    }
+  }
+
+  private execute (provision: Provision, run: Run, input: unknown): void {
+    const { events, verbs } = this.parts
+    if (events.wants('run:start') || events.wants('run:end')) { this.report(run) }
+    new Execution(this.executionParts, provision, run).start(input, new HandlerContext(run, verbs))
+  }
+
+  private report (run: Run): void {
+    const { events, clock } = this.parts
+    const { session, caller: { id, name, tenant }, arrival: { capability, traceId } } = run
+    const event = { run: `${session.epoch}.${session.lane}.${run.arrival.id}`, capability, traceId, caller: { id, name, tenant } }
+    const startedAt = clock.monotonic()
+    run.onDone = error => { events.emit('run:end', { ...event, ms: clock.monotonic() - startedAt, error }) }
+    events.emit('run:start', event)
+  }
+}

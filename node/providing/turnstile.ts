@@ -1,0 +1,39 @@
+import type { Run } from '../../protocols/call/run.ts'
+
+/** Holds a capability to its `concurrency`, with a bounded queue in order of arrival. */
+export class Turnstile {
+  private running = 0
+  private readonly waiting = new Map<Run, () => void>()
+  private admitting = false
+
+  constructor (private readonly concurrency: number, private readonly queue: number) {}
+
+  /** Whether the run may start now. If so, it must `leave` when its handler ends. */
+  tryEnter (): boolean {
+    if (this.running >= this.concurrency || this.waiting.size > 0) { return false }
+    this.running++
+    return true
+  }
+
+  /** False if the queue is full. */
+  wait (run: Run, start: () => void): boolean {
+    if (this.waiting.size >= this.queue) { return false }
+    this.waiting.set(run, start)
+    run.onDone = () => { this.waiting.delete(run) }
+    return true
+  }
+
+  leave (): void {
+    this.running--
+    // A handler that returns at once leaves from within this loop.
+    if (this.admitting || this.waiting.size === 0) { return }
+    this.admitting = true
+    for (const [run, start] of this.waiting) {
+      if (this.running >= this.concurrency) { break }
+      this.waiting.delete(run)
+      this.running++
+      start()
+    }
+    this.admitting = false
+  }
+}

@@ -1,0 +1,139 @@
+import { CALL_TIMEOUT } from '../limits.ts'
+import { ReachError } from '../reach-error.ts'
+import type { Expiring } from './deadlines.ts'
+import type { Lane } from './lane.ts'
+import type { Priority } from '../channel/priority.ts'
+import type { Failure } from '../failure.ts'
+
+/** Decides where a call goes. It must, sooner or later, send the call or fail it. */
+export interface Route {
+  start(call: Call): void
+  /** The call is off its provider, and may safely go to another. */
+  move(call: Call, why: Failure): void
+  /** Whether another provider is ready now. */
+  hasAlternative(call: Call): boolean
+}
+
+export interface CallRequest {
+  capability: string
+  input: Uint8Array
+  route: Route
+  priority: Priority
+  traceId: string
+  flags: number
+  /** The encoded session and metadata. */
+  context?: Uint8Array
+  timeout?: number
+  /** The deadline of the call that this one is nested in. */
+  notAfter?: number
+  signal?: AbortSignal
+  /** The signal of the call that this one is nested in. */
+  parentSignal?: AbortSignal
+  onProgress?(value: unknown): void
+}
+
+/** What the caller knows of the provider that a call is sent to. */
+export interface Target {
+  id: string
+  name: string
+  idempotent?: boolean
+  timeout?: number
+}
+
+export interface CallOwner {
+  now(): number
+  moved(call: Call, why: Failure): void
+  ended(call: Call, error?: ReachError): void
+}
+
+/** One call, at its caller. It settles exactly once, whatever reaches it. */
+export abstract class Call implements Expiring {
+  deadline = Infinity
+  previous?: Expiring = undefined
+  next?: Expiring = undefined
+  /** The deadline that travels with the call. A stream has none unless it is given one. */
+  hardDeadline = Infinity
+  number = 0
+  startedAt = 0
+  target?: Target = undefined
+  lane?: Lane = undefined
+  /** Its id on the lane. */
+  id = 0
+  /** Items that have arrived, and those that the provider has been told were read. */
+  received = 0
+  credited = 0
+  settled = false
+
+  constructor (readonly request: CallRequest, protected readonly owner: CallOwner) {}
+
+  /** Whether it can run again elsewhere with no harm and no item repeated. */
+  get repeatable (): boolean {
+    return this.target?.idempotent === true && this.received === 0
+  }
+
+  get description (): string {
+    const { capability } = this.request
+    return this.target === undefined ? `"${capability}"` : `"${capability}" on "${this.target.name}"`
+  }
+
+  /** Sets the deadlines from what is known so far. */
+  schedule (): void {
+    const { timeout, notAfter = Infinity } = this.request
+    this.deadline = this.hardDeadline = Math.min(notAfter, this.startedAt + (timeout ?? this.target?.timeout ?? CALL_TIMEOUT))
+  }
+
+  abstract result (value: unknown): void
+  abstract item (value: unknown, size: number): void
+  abstract end (): void
+  protected abstract reject (error: ReachError): void
+
+  progress (value: unknown): void {
+    try {
+      this.request.onProgress?.(value)
+    } catch (cause) {
+      this.fail({ code: 'CANCELLED', message: `the call to ${this.description} was cancelled, because its onProgress threw.`, cause })
+    }
+  }
+
+  /** It surely did not start. */
+  refused (why: Failure): void {
+    this.owner.moved(this, why)
+    this.request.route.move(this, why)
+  }
+
+  /** It may have started, and its provider will not say. */
+  lost (why: string): void {
+    if (this.repeatable) {
+      this.refused({ code: 'UNREACHABLE', message: `the call to ${this.description} was cut off: ${why}.` })
+    } else {
+      this.fail({ code: 'OUTCOME_UNKNOWN', message: `the call to ${this.description} may or may not have run: ${why}. Check its effect before repeating it, or declare the capability idempotent.` })
+    }
+  }
+
+  expire (): void {
+    const ms = Math.round(this.deadline - this.startedAt)
+    this.fail({ code: 'TIMEOUT', message: `the call to ${this.description} got no answer within ${ms} ms, and was cancelled. It may have run. Give it a longer timeout if it needs one.` })
+  }
+
+  cancel (cause?: unknown): void {
+    const timedOut = cause instanceof ReachError && cause.code === 'TIMEOUT'
+    this.fail(timedOut
+      ? { code: 'TIMEOUT', message: `the call to ${this.description} was cancelled, because the call that made it timed out.`, cause }
+      : { code: 'CANCELLED', message: `the call to ${this.description} was cancelled.`, cause })
+  }
+
+  fail ({ code, message, retryable, details, cause }: Failure): void {
+    if (this.settled) { return }
+    const { capability, traceId } = this.request
+    const provider = this.target === undefined ? {} : { provider: { id: this.target.id, name: this.target.name } }
+    const error = new ReachError(code, message, { retryable, cause, details: { ...details, ...provider, capability, traceId } })
+    this.lane?.abandon(this, code === 'TIMEOUT')
+    this.settle(error)
+    this.reject(error)
+  }
+
+  protected settle (error?: ReachError): void {
+    this.settled = true
+    this.owner.ended(this, error)
+  }
+}

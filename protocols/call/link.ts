@@ -1,0 +1,67 @@
+import { Lane } from './lane.ts'
+import type { RedialParts } from './redial.ts'
+import type { Priority } from '../channel/priority.ts'
+import type { Events } from '../events.ts'
+
+export interface LinkParts extends RedialParts {
+  events: Events
+  /** Lane numbers only grow within an epoch, so that a callee can tell a stale OPEN. */
+  nextLane(): number
+  retired(link: Link): void
+}
+
+/** What a caller has with one peer: a lane for each priority in use, and how the peer is doing. */
+export class Link {
+  /** Calls that wait for this peer. */
+  load = 0
+  /** The peer is silent, or its last wire broke or could not be made. */
+  private inTrouble = false
+  isLeaving = false
+  private readonly lanes: Record<Priority, Lane | undefined> = { control: undefined, normal: undefined, bulk: undefined }
+
+  constructor (private readonly parts: LinkParts, readonly peer: string) {}
+
+  /** New calls go elsewhere, if they can, while this is false. */
+  get isHealthy (): boolean {
+    return !this.inTrouble && !this.isLeaving
+  }
+
+  get inContact (): boolean {
+    return this.isHealthy && this.used().some(lane => lane.isOpen)
+  }
+
+  lane (priority: Priority): Lane {
+    return (this.lanes[priority] ??= new Lane(this.parts, this, priority))
+  }
+
+  /** Checks on a peer that calls are avoiding, so that it gets them again once it is well. */
+  probe (): void {
+    this.used()[0]?.probe()
+  }
+
+  /** A hub says that the peer is silent. Unless it is talking to us, it must answer before it is believed again. */
+  doubt (): void {
+    if (this.load > 0) { return }
+    this.troubled()
+    this.probe()
+  }
+
+  heard (): void { this.inTrouble = false }
+  troubled (): void { this.inTrouble = true }
+  leaving (): void { this.isLeaving = true }
+  opened (): void { this.isLeaving = false }
+
+  retire (lane: Lane): void {
+    this.lanes[lane.priority] = undefined
+    void lane.close()
+    if (this.used().length === 0) { this.parts.retired(this) }
+  }
+
+  async close (): Promise<void> {
+    await Promise.all(this.used().map(async lane => lane.close()))
+  }
+
+  private used (): Lane[] {
+    return Object.values(this.lanes).filter(lane => lane !== undefined)
+  }
+}

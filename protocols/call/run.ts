@@ -1,0 +1,198 @@
+import { failureToWire, toFailure, toReachError } from '../failure.ts'
+import { Fifo } from '../fifo.ts'
+import { MiB } from '../limits.ts'
+import { sharedController } from '../shared-controller.ts'
+import { OUTPUT, encode } from '../value/codec.ts'
+import { Frame, ITEM_WINDOW, ITEM_WINDOW_BYTES } from './frames.ts'
+import type { Expiring } from './deadlines.ts'
+import type { Session } from './session.ts'
+import type { Wire } from '../channel/wire.ts'
+import type { Failure } from '../failure.ts'
+import type { Credential } from '../membership/credential.ts'
+import type { ErrorCode } from '../reach-error.ts'
+
+const NOTHING = Uint8Array.of(0xc0)
+const PROGRESS = { ...OUTPUT, name: 'progress' }
+/** Progress is news, not data: behind this much, it is dropped. */
+const PROGRESS_BACKLOG = MiB
+
+export interface Arrival {
+  id: number
+  capability: string
+  traceId: string
+  isNotice: boolean
+  /** The encoded session and metadata. */
+  context?: Uint8Array
+  deadline: number
+  size: number
+}
+
+interface Items {
+  /** Kept from the first that the caller has not read, to be sent again after a break. */
+  unread: Fifo<Uint8Array>
+  bytes: number
+  read: number
+  wake?(): void
+}
+
+/** One call, at its provider. It keeps what it has said until the caller acknowledges it. */
+export class Run implements Expiring {
+  deadline: number
+  previous?: Expiring = undefined
+  next?: Expiring = undefined
+  readonly caller: Credential
+  /** Bytes that it holds against the callee's budget. */
+  held: number
+  /** Whether the session's table has it. */
+  listed = true
+  /** False once it has finished, or was cancelled. */
+  working = true
+  /** Called once, when `working` ends. */
+  onDone?: (error?: ErrorCode) => void = undefined
+  private lastKind = -1
+  private lastValue: Uint8Array = NOTHING
+  private items?: Items = undefined
+  private controller?: AbortController = undefined
+  private abortedBy?: Failure = undefined
+
+  constructor (readonly arrival: Arrival, readonly session: Session) {
+    this.deadline = arrival.deadline
+    this.held = arrival.size
+    this.caller = session.caller
+  }
+
+  /** Only a handler that reads the signal pays for one. */
+  get signal (): AbortSignal {
+    if (this.controller === undefined) {
+      this.controller = sharedController()
+      if (this.abortedBy !== undefined) { this.controller.abort(toReachError(this.abortedBy)) }
+    }
+    return this.controller.signal
+  }
+
+  /** Tells the sender of a notice that it will run. From here on it runs unattended. */
+  accept (): void {
+    if (this.arrival.isNotice) { this.say(Frame.RESULT, NOTHING) }
+  }
+
+  /** The handler did not start, so the caller may go elsewhere. */
+  refuse (failure: Failure): void {
+    if (this.working) { this.conclude(Frame.REFUSED, encodeFailure(failure), failure.code) }
+  }
+
+  fail (failure: Failure): void {
+    if (this.working) { this.conclude(Frame.ERROR, encodeFailure(failure), failure.code) }
+  }
+
+  finish (value: unknown): void {
+    const bytes = this.encodeOutput(value)
+    if (bytes !== undefined) { this.conclude(Frame.RESULT, bytes) }
+  }
+
+  /** Sends one of a generator's items. A promise means that the caller must read some before the next. */
+  yield (value: unknown): Promise<void> | undefined {
+    const bytes = this.encodeOutput(value)
+    if (bytes === undefined) { return undefined }
+    // Nothing slows a generator that nobody reads, so it must let timers run.
+    if (this.arrival.isNotice) { return new Promise(resolve => { setImmediate(resolve) }) }
+    const items = this.items ??= { unread: new Fifo(), bytes: 0, read: 0 }
+    items.unread.push(bytes)
+    items.bytes += bytes.length
+    this.hold(bytes.length)
+    this.session.wire?.send([Frame.ITEM, this.arrival.id, bytes.length], bytes)
+    return hasRoom(items) || !this.working ? undefined : new Promise(resolve => { items.wake = resolve })
+  }
+
+  end (): void {
+    if (this.working) { this.conclude(Frame.END, NOTHING) }
+  }
+
+  progress (value: unknown): void {
+    const bytes = encode(value, PROGRESS)
+    if (!this.working || this.arrival.isNotice) { return }
+    const { wire } = this.session
+    if (wire !== undefined && wire.backlog < PROGRESS_BACKLOG) { wire.send([Frame.PROGRESS, this.arrival.id], bytes) } else { this.session.turnedAway('progress') }
+  }
+
+  credit (read: number): void {
+    const { items } = this
+    if (items === undefined) { return }
+    for (; items.read < read && items.unread.length > 0; items.read++) {
+      const size = items.unread.shift()?.length ?? 0
+      items.bytes -= size
+      this.hold(-size)
+    }
+    if (hasRoom(items)) { items.wake?.() }
+  }
+
+  /** Says again, on a new wire, all that came after the `received` items that the caller has. */
+  replay (wire: Wire, received: number): void {
+    for (const bytes of this.items?.unread.toArray().slice(Math.max(0, received - this.items.read)) ?? []) {
+      wire.send([Frame.ITEM, this.arrival.id, bytes.length], bytes)
+    }
+    if (this.lastKind !== -1) { wire.sendCall([this.lastKind, this.arrival.id], this.lastValue) }
+  }
+
+  /** Whether it was answered, and runs on with nobody waiting. */
+  get isUnattended (): boolean {
+    return this.working && this.lastKind !== -1
+  }
+
+  expire (): void {
+    this.abort({ code: 'TIMEOUT', message: `the call to "${this.arrival.capability}" passed its deadline, and was cancelled. It may have run.` })
+  }
+
+  abort (why: Failure): void {
+    if (!this.working) { return }
+    this.abortedBy = why
+    this.fail(why)
+    this.controller?.abort(toReachError(why))
+  }
+
+  private encodeOutput (value: unknown): Uint8Array | undefined {
+    if (!this.working) { return undefined }
+    if (this.arrival.isNotice) { return NOTHING }
+    try {
+      return encode(value, OUTPUT)
+    } catch (err) {
+      const failure = toFailure(err, 'INVALID_OUTPUT')
+      this.abort({ code: failure.code, message: `"${this.arrival.capability}" ran, but its ${failure.message}` })
+      return undefined
+    }
+  }
+
+  private conclude (kind: number, value: Uint8Array, error?: ErrorCode): void {
+    this.say(kind, value)
+    this.working = false
+    this.items?.wake?.()
+    this.onDone?.(error)
+    this.session.finished(this)
+  }
+
+  private say (kind: number, value: Uint8Array): void {
+    if (this.lastKind !== -1 || !this.listed) { return }
+    this.lastKind = kind
+    this.lastValue = value
+    this.hold(value.length)
+    this.session.wire?.sendCall([kind, this.arrival.id], value)
+  }
+
+  private hold (bytes: number): void {
+    this.held += bytes
+    this.session.hold(bytes)
+  }
+}
+
+function hasRoom ({ unread, bytes }: Items): boolean {
+  return unread.length < ITEM_WINDOW && bytes < ITEM_WINDOW_BYTES
+}
+
+export function encodeFailure (failure: Failure): Uint8Array {
+  const wire = failureToWire(failure)
+  try {
+    return encode(wire, OUTPUT)
+  } catch {
+    // The details are the handler's own, and may hold anything.
+    return encode({ ...wire, details: undefined }, OUTPUT)
+  }
+}

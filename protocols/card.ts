@@ -1,0 +1,76 @@
+import { z } from 'zod'
+import { addressList } from './address.ts'
+import { asBuffer } from './bytes.ts'
+import { service } from './call/service.ts'
+import { MAX_CAPABILITIES, MAX_CARD_BYTES, MiB } from './limits.ts'
+import { denial } from './membership/trust.ts'
+import { capabilityName } from './names.ts'
+import { ReachError } from './reach-error.ts'
+import { SignedKind, bytes } from './signing.ts'
+import type { Credential } from './membership/credential.ts'
+import type { Trust } from './membership/trust.ts'
+import type { SigningKey } from './signing.ts'
+
+/** Checked by shape alone: a copy would be slow for large schemas, and would lose a key named `__proto__`. */
+export const jsonObject = z.custom<Record<string, unknown>>(value => typeof value === 'object' && value !== null && !Array.isArray(value), 'must be an object')
+
+export const capability = z.object({
+  name: capabilityName,
+  description: z.string().optional(),
+  examples: z.array(z.string()).optional(),
+  /** JSON Schemas. */
+  input: jsonObject.optional(),
+  output: jsonObject.optional(),
+  version: z.string().max(256).optional(),
+  attributes: jsonObject.optional(),
+  idempotent: z.boolean().optional(),
+  timeout: z.number().positive().optional()
+})
+
+export type Capability = z.output<typeof capability>
+
+const content = z.object({
+  credential: bytes,
+  /** The highest wins, so that cards merge with no leader. */
+  seq: z.number().int(),
+  addresses: addressList,
+  capabilities: z.array(capability).max(MAX_CAPABILITIES),
+  /** Other tenants that may see and call this agent. `*` is all. */
+  allowedTenants: z.array(z.string()).default([])
+})
+
+const CARD = new SignedKind('card', 1, content)
+
+/** What an agent says of itself, under its own signature. */
+export interface Card {
+  id: string
+  credential: Credential
+  seq: number
+  addresses: string[]
+  capabilities: Map<string, Capability>
+  allowedTenants: string[]
+  signed: Buffer
+}
+
+/** Asks an agent for its card. The DHT only hints at who provides; the card is the truth. */
+export const GET_CARD = service('$card.get', z.unknown(), z.object({ card: bytes }))
+
+export function signCard (fields: Omit<Card, 'id' | 'signed'>, key: SigningKey): Card {
+  const signed = CARD.sign({ ...fields, credential: fields.credential.signed, capabilities: [...fields.capabilities.values()] }, key)
+  return { ...fields, id: key.id, signed }
+}
+
+/** Checks the signature and the chain behind it. Expiry is left to the greeting, which sees the newest credential. */
+export function openCard (signed: Uint8Array, trust: Trust): Card {
+  if (signed.length > MAX_CARD_BYTES) { throw new ReachError('TOO_LARGE', `a card may take at most ${MAX_CARD_BYTES / MiB} MiB.`) }
+  const { content, signer } = CARD.open(signed)
+  const credential = trust.openCredential(content.credential)
+  if (credential.id !== signer) { throw denial('stranger', `the card of "${credential.name}" is signed by another key.`) }
+  trust.checkNotRevoked(credential)
+  const capabilities = new Map((credential.provide ? content.capabilities : []).map(offered => [offered.name, offered]))
+  return { ...content, id: signer, credential, capabilities, signed: asBuffer(signed) }
+}
+
+export function admitsTenant (provider: { tenant: string }, allowedTenants: readonly string[], tenant: string): boolean {
+  return provider.tenant === tenant || allowedTenants.includes(tenant) || allowedTenants.includes('*')
+}

@@ -1,0 +1,81 @@
+import type { ErrorCode } from './reach-error.ts'
+
+export interface CallEvent {
+  /** Unique among this agent's calls since it started. */
+  call: number
+  capability: string
+  traceId: string
+}
+
+export interface RunEvent {
+  /** Names the call at its provider: a call that ran twice would show the same key twice. */
+  run: string
+  capability: string
+  traceId: string
+  caller: { id: string, name: string, tenant: string }
+}
+
+export interface Outcome {
+  ms: number
+  /** Absent on success. */
+  error?: ErrorCode
+}
+
+/** What agents and hubs report. No event holds a payload or a secret. */
+export interface EventMap {
+  'call:start': CallEvent
+  'call:end': CallEvent & Outcome & { provider?: string }
+  /** A call left a provider, to be tried on another. */
+  'call:moved': CallEvent & { from?: string, error: ErrorCode }
+  /** A handler is about to run. */
+  'run:start': RunEvent
+  'run:end': RunEvent & Outcome
+  /** Nobody provides a capability that was called. */
+  miss: { capability: string, tenant: string, near: string[] }
+  /** A bound, or a check, turned something away. */
+  refusal: { bound: string, peer?: string }
+  hub: { id: string, connected: boolean }
+  /** On a hub: a member's standing changed. */
+  member: { id: string, name: string, tenant: string, state: 'enrolled' | 'online' | 'suspect' | 'offline' | 'revoked' }
+  /** Something that an operator should look at, and that no caller is waiting to hear. */
+  warning: { code: ErrorCode, message: string }
+}
+
+export type Listener<Name extends keyof EventMap> = (event: EventMap[Name]) => void
+
+export class Events {
+  /** How much each bound has turned away. */
+  readonly refusals: Record<string, number> = {}
+  private readonly listeners: { [Name in keyof EventMap]?: Array<Listener<Name>> } = {}
+
+  /** Returns a function that stops listening. */
+  on<Name extends keyof EventMap> (name: Name, listener: Listener<Name>): () => void {
+    const replace = (change: (listeners: Array<Listener<Name>>) => Array<Listener<Name>>): void => {
+      const listeners = change(this.listeners[name] ?? [])
+      Object.assign(this.listeners, { [name]: listeners.length > 0 ? listeners : undefined })
+    }
+    replace(listeners => [...listeners, listener])
+    return () => { replace(listeners => listeners.filter(other => other !== listener)) }
+  }
+
+  /** Hot paths ask first, and build no event that nobody hears. */
+  wants (name: keyof EventMap): boolean {
+    return this.listeners[name] !== undefined
+  }
+
+  emit<Name extends keyof EventMap> (name: Name, event: EventMap[Name]): void {
+    for (const listener of this.listeners[name] ?? []) {
+      try {
+        listener(event)
+      } catch (err) {
+        // The listener's fault surfaces as an uncaught error, without unwinding the part that emitted.
+        queueMicrotask(() => { throw err })
+      }
+    }
+  }
+
+  refuse (bound: string, peer?: string): void {
+    this.refusals[bound] = (this.refusals[bound] ?? 0) + 1
+    this.emit('refusal', { bound, peer })
+  }
+}

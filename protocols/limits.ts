@@ -1,0 +1,21 @@
+export const KiB = 1024
+export const MiB = 1024 * KiB
+export const SECOND = 1000
+export const MINUTE = 60 * SECOND
+export const HOUR = 60 * MINUTE
+export const DAY = 24 * HOUR
+
+export const DIAL_TIMEOUT = 3 * SECOND
+export const CALL_TIMEOUT = 5 * MINUTE
+export const LEASE = 60 * SECOND
+export const HEARTBEAT = 20 * SECOND
+export const INVITE_LIFE = 7 * DAY
+export const CREDENTIAL_LIFE = 7 * DAY
+
+export const MAX_VALUE_BYTES = 64 * MiB
+export const MAX_VALUE_DEPTH = 100
+/** An empty object takes one byte on the wire and about 60 in memory, so bytes alone do not bound a value. */
+export const MAX_VALUE_OBJECTS = 8_000_000
+export const MAX_METADATA_BYTES = 16 * KiB
+export const MAX_CAPABILITIES = 1000
+export const MAX_CARD_BYTES = 4 * MiB

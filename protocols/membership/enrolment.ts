@@ -1,0 +1,14 @@
+import { z } from 'zod'
+import { plainName } from '../names.ts'
+import { bytes } from '../signing.ts'
+import { Exchange } from './exchange.ts'
+
+const request = z.union([
+  z.object({ invite: z.string(), name: plainName }),
+  z.object({ renew: bytes })
+])
+
+export type EnrolmentRequest = z.output<typeof request>
+
+/** All that a stranger can reach: it trades an invite, or a credential that may have lapsed, for a fresh credential. */
+export const ENROLMENT = new Exchange('/agent-reach/enrol/1.0.0', request, z.object({ credential: bytes }))

@@ -1,0 +1,54 @@
+import { z } from 'zod'
+import { addressList } from '../address.ts'
+import { namePattern, peerId } from '../names.ts'
+import { ReachError } from '../reach-error.ts'
+import { SignedKind } from '../signing.ts'
+import { grant } from './credential.ts'
+import type { SigningKey } from '../signing.ts'
+
+const PREFIX = 'reach1_'
+
+export const hubAddress = z.object({ id: peerId, addresses: addressList })
+
+export type HubAddress = z.output<typeof hubAddress>
+
+const content = grant.extend({
+  id: z.string().max(64),
+  network: z.string().regex(/^[0-9a-f]{32}$/),
+  hubs: z.array(hubAddress).max(64),
+  name: namePattern,
+  /** How many keys it admits. Null is any number. */
+  uses: z.number().nullable(),
+  expires: z.number().nullable()
+})
+
+const INVITE = new SignedKind('invite', 1, content)
+
+export type InviteContent = z.output<typeof content>
+
+export interface Invite extends InviteContent {
+  /** The hub that signed it. */
+  issuer: string
+  /** The secret: whoever holds this text can join. */
+  text: string
+}
+
+export function writeInvite (invite: InviteContent, key: SigningKey): string {
+  return PREFIX + INVITE.sign(invite, key).toString('base64url')
+}
+
+/** Reads an invite as people paste it, with quotes, spaces or line breaks. No error repeats its text. */
+export function readInvite (pasted: string): Invite {
+  const text = pasted.replace(/[\s"'`‘’“”]/g, '')
+  if (!text.startsWith(PREFIX)) {
+    throw new ReachError('INVALID_CONFIG', `that is not an invite: one starts with "${PREFIX}". Make one with \`reach invite\`.`)
+  }
+  try {
+    const signed = Buffer.from(text.slice(PREFIX.length), 'base64url')
+    if (PREFIX + signed.toString('base64url') !== text) { throw new Error('not base64url') }
+    const { content, signer } = INVITE.open(signed)
+    return { ...content, issuer: signer, text }
+  } catch {
+    throw new ReachError('INVALID_CONFIG', 'the invite is mistyped or cut short. Copy it again, whole, or make a new one with `reach invite`.')
+  }
+}

@@ -1,0 +1,47 @@
+import { Packr, Unpackr } from 'msgpackr'
+import { asBuffer } from '../bytes.ts'
+import { KiB, MAX_VALUE_BYTES, MAX_VALUE_DEPTH, MiB } from '../limits.ts'
+import { screen } from './screen.ts'
+import { SendableWalk, tooLarge } from './sendable.ts'
+import type { ValueRole } from './sendable.ts'
+
+export const INPUT: ValueRole = { name: 'input', invalid: 'INVALID_INPUT', maxBytes: MAX_VALUE_BYTES }
+export const OUTPUT: ValueRole = { name: 'output', invalid: 'INVALID_OUTPUT', maxBytes: MAX_VALUE_BYTES }
+
+const packr = new Packr({ useRecords: false, variableMapSize: true, moreTypes: true, copyBuffers: true })
+const mapUnpackr = new Unpackr({ useRecords: false, mapsAsObjects: false, copyBuffers: true })
+
+/** msgpackr keeps a buffer several times the size of the largest value that it has packed. */
+const FORGET_BUFFER_FROM = 2 * MiB
+
+/** Packs what this package built itself, unchecked. */
+export function pack (value: unknown): Buffer {
+  return packr.pack(value)
+}
+
+/** Packs a user's value as it is now, or throws an error that names the field that cannot be sent. */
+export function encode (value: unknown, role: ValueRole): Buffer {
+  const walk = new SendableWalk(role)
+  const sendable = walk.run(value)
+  if (walk.bytes > role.maxBytes) { throw tooLarge(role) }
+  const bytes = packr.pack(sendable)
+  if (bytes.length >= FORGET_BUFFER_FROM) { packr.useBuffer(Buffer.allocUnsafeSlow(8 * KiB)) }
+  if (bytes.length > role.maxBytes) { throw tooLarge(role) }
+  return bytes
+}
+
+/** Unpacks untrusted bytes, or throws. `wrapping` is how many levels of ours stand around users' values. */
+export function decode (bytes: Uint8Array, wrapping = 0): unknown {
+  const source = asBuffer(bytes)
+  return screen(source, MAX_VALUE_DEPTH + wrapping) ? restore(mapUnpackr.unpack(source)) : packr.unpack(source)
+}
+
+function restore (value: unknown): unknown {
+  if (Array.isArray(value)) { return value.map(restore) }
+  // `fromEntries` defines its keys, so `__proto__` stays data.
+  if (value instanceof Map) { return Object.fromEntries([...value].map(([key, field]) => [String(restore(key)), restore(field)])) }
+  if (!(value instanceof DataView)) { return value }
+  const json = new TextDecoder().decode(value)
+  if (json !== '-0' && !json.startsWith('"')) { throw new Error('an escape holds neither a string nor -0') }
+  return JSON.parse(json)
+}
