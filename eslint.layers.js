@@ -7,7 +7,6 @@ const { parser } = aegir.findLast(config => config.languageOptions?.parser?.meta
 export default LAYERS.slice(0, -1).map((layer, index) => ({
   files: [`${layer}/**/*.ts`],
   languageOptions: { parser },
-  linterOptions: { noInlineConfig: true },
   rules: {
     'no-restricted-imports': ['error', {
       patterns: [{

@@ -98,7 +98,7 @@ type Name<Map> = keyof Map & string
 
 export interface Calling<Map = CapabilityMap> {
   /** Resolves to the handler's result; for a generator, to its items as an array. */
-  call<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: CallOptions): Promise<Result<Map[N]>>
+  call<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: CallOptions): Promise<Received<Map[N], 'output'>>
   /** What the handler yields. A plain handler yields once. Leaving the loop cancels it. */
   stream<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: CallOptions): AsyncIterableIterator<Received<Map[N], 'output'>>
   /** Fire and forget. The promise, which is safe to ignore, says whether a provider accepted it. */
@@ -106,8 +106,6 @@ export interface Calling<Map = CapabilityMap> {
   /** The providers that this agent may call now. */
   find(capability: Name<Map>, options?: FindOptions): Promise<ProviderInfo[]>
 }
-
-type Result<Entry> = Received<Entry, 'output'>
 
 /** A handler's second argument. Its verbs inherit the trace and session; all but `notify`, the deadline and cancellation too. */
 export interface Context<Map = CapabilityMap> extends Calling<Map> {

@@ -1,10 +1,33 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec'
-import type { FromSchema, JSONSchema } from 'json-schema-to-ts'
 
 /** A Standard Schema, such as zod's, or a JSON Schema. */
 export type Schema = StandardSchemaV1 | Readonly<Record<string, unknown>>
 
-type FromJson<S> = S extends JSONSchema ? FromSchema<S, { keepDefaultedPropertiesOptional: true }> : unknown
+interface JsonTypes<S> {
+  string: string
+  number: number
+  integer: number
+  boolean: boolean
+  null: null
+  array: Array<S extends { items: infer Item } ? FromJson<Item> : unknown>
+  object: S extends { properties: infer Fields } ? JsonFields<Fields, S extends { required: ReadonlyArray<infer Name> } ? Name : never> : Record<string, unknown>
+}
+
+type JsonFields<Fields, Required> =
+  { -readonly [Name in keyof Fields & Required]: FromJson<Fields[Name]> } &
+  { -readonly [Name in Exclude<keyof Fields, Required>]?: FromJson<Fields[Name]> }
+
+type OfType<S, Type> = Type extends keyof JsonTypes<S> ? JsonTypes<S>[Type] : unknown
+
+/**
+ * The type of a literal JSON Schema. Keywords beyond these give `unknown`.
+ * json-schema-to-ts covers more, but passes the compiler's depth limit inside the signature of `provide`.
+ */
+type FromJson<S> =
+  S extends { const: infer Value } | { enum: ReadonlyArray<infer Value> } ? Value
+    : S extends { anyOf: ReadonlyArray<infer Choice> } | { oneOf: ReadonlyArray<infer Choice> } ? FromJson<Choice>
+      : S extends { type: infer Type } ? OfType<S, Type extends ReadonlyArray<infer One> ? One : Type>
+        : unknown
 
 /** What a schema lets in. */
 export type Accepted<S> = S extends StandardSchemaV1 ? StandardSchemaV1.InferInput<S> : FromJson<S>

@@ -15,6 +15,7 @@ export class TraceIds {
       this.pool = this.random.bytes(POOL * LENGTH / 2).toString('hex')
       this.at = 0
     }
-    return this.pool.slice(this.at, this.at += LENGTH)
+    this.at += LENGTH
+    return this.pool.slice(this.at - LENGTH, this.at)
   }
 }

@@ -63,7 +63,6 @@ export class Verbs {
     try {
       return this.parts.caller.stream(this.request(capability, input, options, 0, parent))
     } catch (err) {
-      // eslint-disable-next-line require-yield
       return (async function * () { throw err })()
     }
   }

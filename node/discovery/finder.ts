@@ -172,9 +172,12 @@ export class Finder {
     const cached = cache.known(id)?.card
     try {
       const card = cached?.signed.equals(signed) === true ? cached : openCard(signed, identity.trust)
-      if (card.id === id && !identity.trust.isRevoked(id)) { return card }
-    } catch {}
-    events.refuse('card', id)
-    return undefined
+      if (card.id !== id) { throw denial('stranger', 'the card is another agent\'s.') }
+      identity.trust.checkNotRevoked(card.credential)
+      return card
+    } catch {
+      events.refuse('card', id)
+      return undefined
+    }
   }
 }

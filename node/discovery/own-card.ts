@@ -19,14 +19,17 @@ export class OwnCard {
   constructor (private readonly identity: Identity, private readonly clock: Clock, private readonly addresses: () => string[], private readonly allowedTenants: string[]) {}
 
   get current (): Card {
-    return (this.signed ??= signCard({
-      // The clock carries the sequence across restarts. If it went back, the hub says so.
-      seq: this.seq = Math.max(this.seq + 1, Math.floor(this.clock.now())),
+    if (this.signed !== undefined) { return this.signed }
+    // The clock carries the sequence across restarts. If it went back, the hub says so.
+    this.seq = Math.max(this.seq + 1, Math.floor(this.clock.now()))
+    this.signed = signCard({
+      seq: this.seq,
       credential: this.identity.credential,
       addresses: this.addresses(),
       capabilities: new Map([...this.capabilities].map(([name, { capability }]) => [name, capability])),
       allowedTenants: this.allowedTenants
-    }, this.identity.key))
+    }, this.identity.key)
+    return this.signed
   }
 
   get names (): string[] {

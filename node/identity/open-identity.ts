@@ -62,14 +62,18 @@ function lowestFree (storage: Storage, folder: string): Database {
   throw invalid(`${MAX_REPLICAS} replicas already run under ${folder}. Give this one a dataDir, or use dataDir: false.`)
 }
 
+function checkInvite ({ kind, network, tenant }: Invite, place: Place, where: string): void {
+  if (kind !== 'agent') { throw invalid(`that invite admits a ${kind}, not an agent. Make one with \`reach invite\`.`) }
+  if (network !== place.network || tenant !== place.tenant) {
+    throw invalid(`${where} belongs to another network or tenant than the invite at hand. Pass a matching invite, or choose another dataDir.`)
+  }
+}
+
 function load (database: Database, platform: Platform, name: string, where: string, given?: Invite, place?: Place): Identity {
   const stored = storedNetwork(database)
   const invite = given ?? (stored === undefined ? localInvite(platform.storage, name) : undefined)
   const network = stored ?? invite?.network ?? ''
-  if (invite !== undefined && invite.kind !== 'agent') { throw invalid(`that invite admits a ${invite.kind}, not an agent. Make one with \`reach invite\`.`) }
-  if (invite !== undefined && (invite.network !== (place?.network ?? network) || invite.tenant !== (place ?? invite).tenant)) {
-    throw invalid(`${where} belongs to another network or tenant than the invite${given === undefined ? ' of the hub on this host' : ''}. Pass a matching invite, or choose another dataDir.`)
-  }
+  if (invite !== undefined) { checkInvite(invite, place ?? { network, tenant: invite.tenant }, where) }
   const identity = new Identity(database, platform, name, network, invite)
   const { name: storedName, tenant } = identity.isEnrolled ? identity.credential : { name, tenant: invite?.tenant }
   if (storedName !== name || tenant !== (invite?.tenant ?? tenant)) {

@@ -118,7 +118,8 @@ export class Callee {
     for (let quiet = 0; this.budget.calls > 0 && quiet < ACK_WAIT;) {
       this.wasHeard = false
       await waitUpTo(this.clock, ACK_POLL, this.until(() => this.budget.calls === 0))
-      quiet = this.hurried ? ACK_WAIT : this.wasHeard ? 0 : quiet + ACK_POLL
+      if (this.hurried) { return }
+      quiet = this.wasHeard ? 0 : quiet + ACK_POLL
     }
   }
 

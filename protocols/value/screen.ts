@@ -28,6 +28,7 @@ function screenExtension (bytes: Buffer, at: number, length: number): boolean {
  *
  * Returns whether the value holds an escape or a `__proto__` key, which need the slower decoder.
  */
+// eslint-disable-next-line complexity -- one branch for each family of MessagePack token
 export function screen (bytes: Buffer, maxDepth: number): boolean {
   const enclosing: number[] = []
   let left = 1
