@@ -4,6 +4,7 @@ import { KiB, LEASE, MiB, SECOND } from '../limits.ts'
 import { pack } from '../value/codec.ts'
 import { Budget } from './budget.ts'
 import { Frame, count } from './frames.ts'
+import { IdTable } from './id-table.ts'
 import { Pulse } from './pulse.ts'
 import { Redial } from './redial.ts'
 import type { Call } from './call.ts'
@@ -22,7 +23,7 @@ const ACK_AT_ONCE = 32 * KiB
 /** The caller's end of one stream: the calls to one peer at one priority. It outlives any one wire. */
 export class Lane implements WireListener, PulseListener, RedialListener {
   private wire?: Wire
-  private readonly calls = new Map<number, Call>()
+  private readonly calls = new IdTable<Call>()
   private readonly budget = new Budget(MAX_CALLS, MAX_BYTES)
   private readonly pulse: Pulse
   private readonly redial: Redial
@@ -50,7 +51,8 @@ export class Lane implements WireListener, PulseListener, RedialListener {
       return
     }
     call.lane = this
-    this.calls.set(call.id = ++this.lastId, call)
+    call.id = ++this.lastId
+    this.calls.add(call)
     this.budget.take(call.request.input.length)
     this.link.load++
     this.pulse.expect()
@@ -97,7 +99,7 @@ export class Lane implements WireListener, PulseListener, RedialListener {
       this.flushAcks()
       return
     }
-    const call = this.calls.get(header[1] as number)
+    const call = typeof header[1] === 'number' ? this.calls.get(header[1]) : undefined
     if (call === undefined) { return }
     switch (header[0]) {
       case Frame.RESULT: this.answered(call, size).result(value); break
@@ -132,7 +134,7 @@ export class Lane implements WireListener, PulseListener, RedialListener {
       old.abort()
     }
     const known = sameEpoch && highest !== null
-    const waiting = [...this.calls.values()]
+    const waiting = this.calls.all()
     const lost = known ? [] : waiting.filter(({ id }) => id <= sentId)
     for (const call of lost) { this.remove(call) }
 
@@ -145,7 +147,7 @@ export class Lane implements WireListener, PulseListener, RedialListener {
     this.heard()
     const resumed = waiting.filter(({ id }) => known && id <= highest)
     wire.send([Frame.RESUME], pack(resumed.map(({ id, received, credited }) => [id, received, credited])))
-    for (const call of this.calls.values()) {
+    for (const call of this.calls.all()) {
       if (!known || call.id > highest) { this.transmit(wire, call) }
     }
     for (const call of lost) { call.lost(sameEpoch ? 'the provider gave up waiting for this agent to reconnect' : 'the provider restarted') }
@@ -156,7 +158,7 @@ export class Lane implements WireListener, PulseListener, RedialListener {
     if (this.wire !== undefined && !this.pulse.isSilent) { return }
     this.link.troubled()
     if (final) { this.loseSent(why.message.replace(/\.$/, '')) } else { this.moveRepeatable() }
-    for (const call of [...this.calls.values()].filter(({ id }) => id > this.sentId)) { this.remove(call).refused(why) }
+    for (const call of this.calls.all().filter(({ id }) => id > this.sentId)) { this.remove(call).refused(why) }
     if (!this.needsWire()) { this.pulse.giveUp() }
   }
 
@@ -221,7 +223,7 @@ export class Lane implements WireListener, PulseListener, RedialListener {
   }
 
   private remove (call: Call): Call {
-    this.calls.delete(call.id)
+    this.calls.delete(call)
     this.budget.give(call.request.input.length)
     this.link.load--
     call.lane = undefined
@@ -229,7 +231,7 @@ export class Lane implements WireListener, PulseListener, RedialListener {
   }
 
   private sent (): Call[] {
-    return [...this.calls.values()].filter(({ id }) => id <= this.sentId)
+    return this.calls.all().filter(({ id }) => id <= this.sentId)
   }
 
   private loseSent (why: string): void {

@@ -40,6 +40,7 @@ export class Run implements Expiring {
   deadline: number
   previous?: Expiring = undefined
   next?: Expiring = undefined
+  readonly id: number
   readonly caller: Credential
   /** Bytes that it holds against the callee's budget. */
   held: number
@@ -56,6 +57,7 @@ export class Run implements Expiring {
   private abortedBy?: Failure = undefined
 
   constructor (readonly arrival: Arrival, readonly session: Session) {
+    this.id = arrival.id
     this.deadline = arrival.deadline
     this.held = arrival.size
     this.caller = session.caller
@@ -99,7 +101,7 @@ export class Run implements Expiring {
     items.unread.push(bytes)
     items.bytes += bytes.length
     this.hold(bytes.length)
-    this.session.wire?.send([Frame.ITEM, this.arrival.id, bytes.length], bytes)
+    this.session.wire?.send([Frame.ITEM, this.id, bytes.length], bytes)
     return hasRoom(items) || !this.working ? undefined : new Promise(resolve => { items.wake = resolve })
   }
 
@@ -111,7 +113,7 @@ export class Run implements Expiring {
     const bytes = encode(value, PROGRESS)
     if (!this.working || this.arrival.isNotice) { return }
     const { wire } = this.session
-    if (wire !== undefined && wire.backlog < PROGRESS_BACKLOG) { wire.send([Frame.PROGRESS, this.arrival.id], bytes) } else { this.session.turnedAway('progress') }
+    if (wire !== undefined && wire.backlog < PROGRESS_BACKLOG) { wire.send([Frame.PROGRESS, this.id], bytes) } else { this.session.turnedAway('progress') }
   }
 
   credit (read: number): void {
@@ -128,9 +130,9 @@ export class Run implements Expiring {
   /** Says again, on a new wire, all that came after the `received` items that the caller has. */
   replay (wire: Wire, received: number): void {
     for (const bytes of this.items?.unread.toArray().slice(Math.max(0, received - this.items.read)) ?? []) {
-      wire.send([Frame.ITEM, this.arrival.id, bytes.length], bytes)
+      wire.send([Frame.ITEM, this.id, bytes.length], bytes)
     }
-    if (this.lastKind !== -1) { wire.sendCall([this.lastKind, this.arrival.id], this.lastValue) }
+    if (this.lastKind !== -1) { wire.sendCall([this.lastKind, this.id], this.lastValue) }
   }
 
   /** Whether it was answered, and runs on with nobody waiting. */
@@ -174,7 +176,7 @@ export class Run implements Expiring {
     this.lastKind = kind
     this.lastValue = value
     this.hold(value.length)
-    this.session.wire?.sendCall([kind, this.arrival.id], value)
+    this.session.wire?.sendCall([kind, this.id], value)
   }
 
   private hold (bytes: number): void {

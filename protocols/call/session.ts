@@ -2,6 +2,7 @@ import { MalformedFrame } from '../channel/wire.ts'
 import { MAX_METADATA_BYTES, MiB } from '../limits.ts'
 import { Budget } from './budget.ts'
 import { Frame, NOTIFY, count, isService, list, text } from './frames.ts'
+import { IdTable } from './id-table.ts'
 import { Run, encodeFailure } from './run.ts'
 import type { Callee } from './callee.ts'
 import type { Wire, WireListener } from '../channel/wire.ts'
@@ -28,7 +29,7 @@ export class Session implements WireListener {
   private highest = 0
   /** Until the caller has answered an OPENED, it may not know that an earlier session was forgotten. */
   private confirmed = false
-  private readonly runs = new Map<number, Run>()
+  private readonly runs = new IdTable<Run>()
   private readonly budget = new Budget(MAX_RUNS, MAX_BYTES)
 
   constructor (private readonly callee: Callee, readonly key: string, public caller: Credential, readonly epoch: string, readonly lane: number) {}
@@ -48,7 +49,7 @@ export class Session implements WireListener {
   /** Cancels its runs and closes its wire. */
   drop (why: Failure): void {
     this.attached?.abort()
-    for (const id of [...this.runs.keys()]) { this.forget(id, why) }
+    for (const { id } of this.runs.all()) { this.forget(id, why) }
   }
 
   heard (): void {
@@ -104,7 +105,7 @@ export class Session implements WireListener {
     }
     const deadline = ttl === 0 ? Infinity : this.callee.clock.monotonic() + ttl
     const run = new Run({ id, capability, traceId: text(header[4], 64), isNotice: (count(header[5]) & NOTIFY) !== 0, context, deadline, size }, this)
-    this.runs.set(id, run)
+    this.runs.add(run)
     this.budget.take(size)
     this.callee.start(run, input)
   }
@@ -124,15 +125,15 @@ export class Session implements WireListener {
       run?.replay(wire, received)
       run?.credit(read)
     }
-    for (const id of [...this.runs.keys()]) {
+    for (const { id } of this.runs.all()) {
       if (!ids.has(id)) { this.forget(id, CANCELLED) }
     }
   }
 
   private forget (id: unknown, why: Failure): void {
-    const run = this.runs.get(id as number)
+    const run = this.runs.get(count(id))
     if (run === undefined) { return }
-    this.runs.delete(run.arrival.id)
+    this.runs.delete(run)
     run.listed = false
     if (!run.working) { this.release(run) } else if (!run.isUnattended) { run.abort(why) }
   }

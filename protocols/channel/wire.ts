@@ -1,3 +1,4 @@
+import { Uint8ArrayList } from 'uint8arraylist'
 import { KiB, MiB } from '../limits.ts'
 import { toError } from '../reach-error.ts'
 import { decode, pack } from '../value/codec.ts'
@@ -8,7 +9,6 @@ import { SendWindow } from './send-window.ts'
 import type { Priority } from './priority.ts'
 import type { Clock } from '../clock.ts'
 import type { MessageStream } from '@libp2p/interface'
-import type { Uint8ArrayList } from 'uint8arraylist'
 
 export const CHANNEL_PROTOCOL = '/agent-reach/channel/1.0.0'
 
@@ -31,6 +31,7 @@ const BATCH_WEIGHT = 128
 const CALL_WEIGHT = 4
 const BATCH_BYTES = 32 * KiB
 const NIL = Uint8Array.of(0xc0)
+const NO_BYTES = new Uint8ArrayList()
 const ARRAY_16 = 0xdc
 
 /**
@@ -44,6 +45,8 @@ export class Wire {
   private values: Uint8Array[] = []
   private bytes = 0
   private weight = 0
+  /** Credit that the peer is due, if any. It rides on the next write. */
+  private owed = 0
   private scheduled = false
   private open = true
   private ending = false
@@ -56,7 +59,10 @@ export class Wire {
     const reader = new RecordReader({
       message: bytes => { this.receive(bytes) },
       credited: total => { this.outbox.credit(total) },
-      owe: total => { this.write(receivedRecord(total)) }
+      owe: total => {
+        this.owed = total
+        this.schedule()
+      }
     })
     stream.addEventListener('message', ({ data }) => {
       if (!this.open) { return }
@@ -89,11 +95,7 @@ export class Wire {
 
   send (header: Header, value: Uint8Array = NIL): void {
     if (!this.open) { return }
-    if (!this.scheduled) {
-      this.scheduled = true
-      // From a promise job, this runs once the other jobs have added their frames.
-      process.nextTick(this.onTick)
-    }
+    this.schedule()
     this.headers.push(header)
     this.values.push(value)
     this.bytes += value.length
@@ -116,9 +118,22 @@ export class Wire {
     this.listener.closed(reason === undefined ? undefined : toError(reason))
   }
 
+  private schedule (): void {
+    if (this.scheduled) { return }
+    this.scheduled = true
+    // From a promise job, this runs once the other jobs have added their frames.
+    process.nextTick(this.onTick)
+  }
+
   private readonly onTick = (): void => {
     this.scheduled = false
     this.flush()
+    // Calls that answers wake are made in promise jobs, which come after this. Credit waits for them, to share their write.
+    if (this.owed > 0) { queueMicrotask(this.giveCredit) }
+  }
+
+  private readonly giveCredit = (): void => {
+    if (this.owed > 0 && !this.scheduled) { this.write(NO_BYTES) }
   }
 
   private flush (): void {
@@ -144,7 +159,9 @@ export class Wire {
   private write (bytes: Uint8Array | Uint8ArrayList): void {
     if (!this.open || this.ending) { return }
     try {
-      this.stream.send(bytes)
+      const { owed } = this
+      this.owed = 0
+      this.stream.send(owed === 0 ? bytes : new Uint8ArrayList(receivedRecord(owed), bytes))
     } catch (err) {
       this.abort(err)
     }
