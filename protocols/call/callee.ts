@@ -33,6 +33,7 @@ export class Callee {
   private readonly opening = new Set<Wire>()
   private sweeper?: Timer
   private readonly graces: Timer[] = []
+  private sessionsMade = 0
   private hurried = false
   private wasHeard = false
   private stopped = false
@@ -63,6 +64,10 @@ export class Callee {
     })
     this.opening.add(wire)
     if (this.stopped) { wire.abort() }
+  }
+
+  nextSession (): number {
+    return ++this.sessionsMade
   }
 
   start (run: Run, input: unknown): void {

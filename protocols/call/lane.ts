@@ -32,6 +32,7 @@ export class Lane implements WireListener, PulseListener, RedialListener {
   private sentId = 0
   private acks: number[] = []
   private epoch?: string
+  private session = 0
   /** A call was given up while there was no wire to say so on. */
   private owesCancel = false
 
@@ -127,13 +128,13 @@ export class Lane implements WireListener, PulseListener, RedialListener {
     if (this.needsWire()) { this.redial.soon() } else { this.pulse.giveUp() }
   }
 
-  opened ({ wire, epoch, highest }: Opened): void {
+  opened ({ wire, epoch, session, highest }: Opened): void {
     const [old, sameEpoch, sentId] = [this.wire, epoch === this.epoch, this.sentId]
     if (old !== undefined) {
       old.listener = IGNORE
       old.abort()
     }
-    const known = sameEpoch && highest !== null
+    const known = sameEpoch && session === this.session
     const waiting = this.calls.all()
     const lost = known ? [] : waiting.filter(({ id }) => id <= sentId)
     for (const call of lost) { this.remove(call) }
@@ -141,6 +142,7 @@ export class Lane implements WireListener, PulseListener, RedialListener {
     wire.listener = this
     this.wire = wire
     this.epoch = epoch
+    this.session = session
     this.acks = []
     this.owesCancel = false
     this.link.opened()

@@ -33,8 +33,9 @@ export interface RedialParts {
 export interface Opened {
   wire: Wire
   epoch: string
-  /** The highest call id that the callee has seen on this lane. Null if it does not know the lane. */
-  highest: number | null
+  session: number
+  /** The highest call id that the session has seen. */
+  highest: number
 }
 
 export interface RedialListener {
@@ -105,7 +106,7 @@ export class Redial {
         closed: error => { reject(error ?? new Error('the channel closed while it was opening')) },
         frame: header => {
           if (header[0] !== Frame.OPENED) { return }
-          const opened = { wire, epoch: text(header[1], 64), highest: header[2] === null ? null : count(header[2]) }
+          const opened = { wire, epoch: text(header[1], 64), session: count(header[2]), highest: count(header[3]) }
           signal.removeEventListener('abort', onAbort)
           this.attempt = this.refusedSince = undefined
           this.failures++

@@ -27,12 +27,14 @@ export class Session implements WireListener {
   quiet = 0
   private attached?: Wire
   private highest = 0
-  /** Until the caller has answered an OPENED, it may not know that an earlier session was forgotten. */
-  private confirmed = false
+  /** Tells the caller whether this is the session that it sent its calls to, or one made after that was forgotten. */
+  private readonly number: number
   private readonly runs = new IdTable<Run>()
   private readonly budget = new Budget(MAX_RUNS, MAX_BYTES)
 
-  constructor (private readonly callee: Callee, readonly key: string, public caller: Credential, readonly epoch: string, readonly lane: number) {}
+  constructor (private readonly callee: Callee, readonly key: string, public caller: Credential, readonly epoch: string, readonly lane: number) {
+    this.number = callee.nextSession()
+  }
 
   get isIdle (): boolean {
     return this.attached !== undefined && this.runs.size === 0
@@ -43,7 +45,7 @@ export class Session implements WireListener {
     this.attached = wire
     this.quiet = 0
     wire.listener = this
-    wire.send([Frame.OPENED, this.callee.epoch, this.confirmed ? this.highest : null])
+    wire.send([Frame.OPENED, this.callee.epoch, this.number, this.highest])
   }
 
   /** Cancels its runs and closes its wire. */
@@ -117,7 +119,6 @@ export class Session implements WireListener {
     const ids = new Set(wanted.map(([id]) => id))
     if (ids.size !== wanted.length) { throw new Error('RESUME names a call twice') }
     this.wire = wire
-    this.confirmed = true
     if (this.callee.isLeaving) { wire.send([Frame.LEAVING]) }
     for (const [id, received, read] of wanted) {
       const run = this.runs.get(id)
