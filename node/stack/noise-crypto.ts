@@ -33,9 +33,9 @@ function encrypt (plaintext: Bytes, nonce: Uint8Array, ad: Uint8Array, key: Uint
   }
   const cipher = createCipheriv(CIPHER, key, nonce, { authTagLength: TAG })
   if (ad.length > 0) { cipher.setAAD(ad, { plaintextLength: plaintext.byteLength }) }
-  const sealed = cipher.update(flat(plaintext))
+  const sealed = pieces(plaintext).map(piece => cipher.update(piece))
   cipher.final()
-  return list([sealed, cipher.getAuthTag()])
+  return list([...sealed, cipher.getAuthTag()])
 }
 
 function decrypt (ciphertext: Bytes, nonce: Uint8Array, ad: Uint8Array, key: Uint8Array): Bytes {

@@ -1,5 +1,6 @@
 import { asBuffer } from '../bytes.ts'
 import { KiB, MAX_VALUE_BYTES, MiB } from '../limits.ts'
+import { Assembly } from './assembly.ts'
 
 /** A record is a type byte, a 24-bit length and a body. */
 export const RECORD_HEADER = 4
@@ -16,8 +17,6 @@ export const CHUNK_BYTES = 63 * KiB
 export const CREDIT_EVERY = 16 * KiB
 /** One value, and the batch that was gathered before it. */
 const MAX_MESSAGE = MAX_VALUE_BYTES + MiB
-/** Each part costs memory beyond its bytes. */
-const MAX_PARTS = 128 * KiB
 
 export function writeRecordHeader (target: Buffer, type: number, length: number): Buffer {
   target.writeUInt32BE(type * 2 ** 24 + length)
@@ -31,6 +30,7 @@ export function receivedRecord (total: number): Buffer {
 }
 
 export interface RecordSink {
+  /** The bytes are valid only until this returns. */
   message(bytes: Buffer): void
   /** The peer has read this many of our bytes. */
   credited(total: number): void
@@ -38,14 +38,13 @@ export interface RecordSink {
   owe(total: number): void
 }
 
-/** Turns a stream's bytes into whole messages, copying each at most once. Throws on a malformed record. */
+/** Turns a stream's bytes into whole messages. Throws on a malformed record. */
 export class RecordReader {
   private header: Buffer | undefined
   private type = LAST
   /** Body bytes still to come, or -1 between records. */
   private left = -1
-  private parts: Buffer[] = []
-  private partBytes = 0
+  private readonly message = new Assembly()
   private credit: Buffer[] = []
   private total = 0
   private reported = 0
@@ -73,7 +72,7 @@ export class RecordReader {
 
   private begin (type: number, length: number): void {
     if (length > CHUNK_BYTES) { throw new Error(`a record of ${length} bytes is too long`) }
-    if (type <= CHUNK && (this.partBytes + length > MAX_MESSAGE || this.parts.length > MAX_PARTS)) { throw new Error('a message is too long') }
+    if (type <= CHUNK && this.message.length + length > MAX_MESSAGE) { throw new Error('a message is too long') }
     this.type = type
     this.left = length
   }
@@ -81,8 +80,7 @@ export class RecordReader {
   /** Records of unknown types are skipped, so that a newer peer can add some. */
   private take (bytes: Buffer): void {
     if (this.type <= CHUNK) {
-      this.parts.push(bytes)
-      this.partBytes += bytes.length
+      this.message.add(bytes)
       this.total += bytes.length
     } else if (this.type === RECEIVED) {
       this.credit.push(bytes)
@@ -98,10 +96,6 @@ export class RecordReader {
     } else if (this.total - this.reported >= CREDIT_EVERY) {
       this.sink.owe(this.reported = this.total)
     }
-    if (this.type !== LAST) { return }
-    const { parts, partBytes } = this
-    this.parts = []
-    this.partBytes = 0
-    this.sink.message(parts.length === 1 ? parts[0] : Buffer.concat(parts, partBytes))
+    if (this.type === LAST) { this.sink.message(this.message.take()) }
   }
 }

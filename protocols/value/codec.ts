@@ -1,4 +1,4 @@
-import { Packr, Unpackr } from 'msgpackr'
+import { Packr, RESET_BUFFER_MODE, Unpackr } from 'msgpackr'
 import { asBuffer } from '../bytes.ts'
 import { KiB, MAX_VALUE_BYTES, MAX_VALUE_DEPTH, MiB } from '../limits.ts'
 import { screen } from './screen.ts'
@@ -11,8 +11,10 @@ export const OUTPUT: ValueRole = { name: 'output', invalid: 'INVALID_OUTPUT', ma
 const packr = new Packr({ useRecords: false, variableMapSize: true, moreTypes: true, copyBuffers: true })
 const mapUnpackr = new Unpackr({ useRecords: false, mapsAsObjects: false, copyBuffers: true })
 
-/** msgpackr keeps a buffer several times the size of the largest value that it has packed. */
-const FORGET_BUFFER_FROM = 2 * MiB
+/** msgpackr packs into a buffer several times the size of its largest value. From here, that is used again, and the value copied out. */
+const COPY_FROM = 64 * KiB
+/** A buffer past this is not worth keeping. */
+const LARGEST_BUFFER = 32 * MiB
 
 /** Packs what this package built itself, unchecked. */
 export function pack (value: unknown): Buffer {
@@ -24,10 +26,15 @@ export function encode (value: unknown, role: ValueRole): Buffer {
   const walk = new SendableWalk(role)
   const sendable = walk.run(value)
   if (walk.bytes > role.maxBytes) { throw tooLarge(role) }
-  const bytes = packr.pack(sendable)
-  if (bytes.length >= FORGET_BUFFER_FROM) { packr.useBuffer(Buffer.allocUnsafeSlow(8 * KiB)) }
+  const bytes = walk.bytes < COPY_FROM ? packr.pack(sendable) : packLarge(sendable)
   if (bytes.length > role.maxBytes) { throw tooLarge(role) }
   return bytes
+}
+
+function packLarge (value: unknown): Buffer {
+  const bytes = packr.pack(value, RESET_BUFFER_MODE)
+  if (bytes.buffer.byteLength > LARGEST_BUFFER) { packr.useBuffer(Buffer.allocUnsafeSlow(8 * KiB)) }
+  return Buffer.from(bytes)
 }
 
 /** Unpacks untrusted bytes, or throws. `wrapping` is how many levels of ours stand around users' values. */
