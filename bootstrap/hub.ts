@@ -15,6 +15,7 @@ import type { AgentReport, CapabilityReport, Hub, HubStatus, InviteOptions, Revo
 import type { Invites } from './invites.ts'
 import type { Roll } from './roll.ts'
 import type { Database } from '../node/database.ts'
+import type { HttpSide } from '../node/http/listen.ts'
 import type { LocalHub } from '../node/identity/local-hub.ts'
 import type { Member } from '../node/member/member.ts'
 import type { Platform } from '../node/platform/platform.ts'
@@ -25,11 +26,6 @@ import type { EventMap, Events, Listener } from '../protocols/events.ts'
 const REVOCATION_WAIT = SECOND
 
 const revokeArguments = z.object({ nameOrPeerId: z.string(), options: settings({ tenant: plainName.optional() }) })
-
-export interface HttpSide {
-  url: string
-  close(): Promise<void>
-}
 
 export interface HubParts {
   platform: Platform

@@ -17,7 +17,7 @@ import type { Platform } from '../node/platform/platform.ts'
 
 const MAX_CONNECTIONS = 32_768
 
-const httpOptions = settings({ port: z.number().int().min(0).max(65535).default(8501), host: z.string().default('127.0.0.1') })
+const httpOptions = settings({ port: z.number().int().min(0).max(65535).default(8501), host: z.string().min(1).default('127.0.0.1') })
 
 export const hubOptions = settings({
   listen: addressSetting.refine(addresses => addresses.length > 0, 'a hub must listen somewhere').default(['/ip4/0.0.0.0/tcp/8500']),
@@ -48,7 +48,9 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
     serve: run => { run.refuse({ code: 'NO_PROVIDER', message: 'a hub provides no capability.' }) }
   })
   const service = new DirectoryService({ database, trust, clock, events, member, revocations: () => roll.recentRevocations() })
-  return { platform, events, database, authority, invites, roll, member, service, isOnDisk: options.dataDir !== false }
+  const { http } = options
+  const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, events)
+  return { platform, events, database, authority, invites, roll, member, service, serveHttp, isOnDisk: options.dataDir !== false }
 }
 
 /** Builds a hub from its parts, on any platform, and starts it. */

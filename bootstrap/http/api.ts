@@ -1,0 +1,54 @@
+import { Hono } from 'hono'
+import { z } from 'zod'
+import { jsonReply } from '../../node/http/replies.ts'
+import { readJson } from '../../node/json.ts'
+import { checkSettings, settings } from '../../node/options.ts'
+import { quote } from '../../protocols/field-path.ts'
+import { KiB } from '../../protocols/limits.ts'
+import { nearNames } from '../../protocols/near-names.ts'
+import { ReachError } from '../../protocols/reach-error.ts'
+import type { CapabilityReport, Hub, InviteOptions } from '../interface.ts'
+import type { HttpBindings } from '@hono/node-server'
+import type { Context } from 'hono'
+
+const MAX_BODY = 64 * KiB
+
+interface Env { Bindings: HttpBindings }
+
+const revocation = settings({ member: z.string('must be a name or a peer id'), tenant: z.string().optional() })
+
+async function body ({ env }: Context<Env>): Promise<unknown> {
+  return await readJson(env.incoming, MAX_BODY, 'the request\'s body') ?? {}
+}
+
+function ofTenant<Report extends { tenant: string }> (reports: Report[], { req }: Context<Env>): Report[] {
+  const wanted = req.query('tenant')
+  return wanted === undefined ? reports : reports.filter(({ tenant }) => tenant === wanted)
+}
+
+function oneCapability (reports: CapabilityReport[], wanted: string): CapabilityReport {
+  const found = reports.filter(({ name }) => name === wanted)
+  if (found.length > 1) {
+    throw new ReachError('INVALID_INPUT', `several tenants provide ${quote(wanted)} (${found.map(({ tenant }) => tenant).join(', ')}). Say which tenant.`)
+  }
+  if (found.length === 0) {
+    const near = nearNames(wanted, new Set(reports.map(({ name }) => name)))
+    throw new ReachError('NO_PROVIDER', `nobody provides ${quote(wanted)}.${near.length === 0 ? '' : ` Did you mean "${near[0]}"?`}`, { details: { near } })
+  }
+  return found[0]
+}
+
+/** What is under `/api/v1`. Each route hands over to the hub's public interface, which checks its arguments. */
+export function adminApi (hub: Hub): Hono<Env> {
+  const api = new Hono<Env>()
+  api.get('/status', () => jsonReply(hub.status()))
+  api.get('/agents', context => jsonReply(ofTenant(hub.agents(), context)))
+  api.get('/capabilities', context => jsonReply(ofTenant(hub.capabilities(), context)))
+  api.get('/capabilities/:name', context => jsonReply(oneCapability(ofTenant(hub.capabilities(), context), context.req.param('name'))))
+  api.post('/invites', async context => jsonReply({ invite: await hub.invite(await body(context) as InviteOptions) }, 201))
+  api.post('/revocations', async context => {
+    const { member, tenant } = checkSettings(revocation, await body(context), 'revoke')
+    return jsonReply(await hub.revoke(member, { tenant }))
+  })
+  return api
+}

@@ -1,0 +1,29 @@
+import { Hono } from 'hono'
+import { requireBearer } from '../../node/http/bearer.ts'
+import { listenHttp } from '../../node/http/listen.ts'
+import { errorReply } from '../../node/http/replies.ts'
+import { quote } from '../../protocols/field-path.ts'
+import { ReachError, codeOf } from '../../protocols/reach-error.ts'
+import { adminApi } from './api.ts'
+import type { HttpSide } from '../../node/http/listen.ts'
+import type { Endpoint } from '../../node/platform/network.ts'
+import type { Events } from '../../protocols/events.ts'
+import type { Hub } from '../interface.ts'
+
+/** The hub's HTTP side. A route is open only if it is added before the token check. */
+export async function serveHttp (hub: Hub, on: Endpoint, events: Events): Promise<HttpSide> {
+  const app = new Hono()
+  app.get('/healthz', context => context.json({ status: 'ok' }))
+  // The port opens after all else has started, and closes as soon as the hub begins to stop.
+  app.get('/readyz', context => context.json({ status: 'ready' }))
+
+  app.use(requireBearer(hub.token, events, '`reach token` prints it, beside the hub.'))
+  app.route('/api/v1', adminApi(hub))
+
+  app.notFound(({ req }) => errorReply(new ReachError('INVALID_INPUT', `the hub has no route ${req.method} ${quote(req.path)}.`), 404))
+  app.onError(err => {
+    if (codeOf(err) === 'TOO_LARGE') { events.refuse('http body') }
+    return errorReply(err)
+  })
+  return listenHttp(app.fetch, on, events)
+}

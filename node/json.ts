@@ -1,0 +1,37 @@
+import { asBuffer } from '../protocols/bytes.ts'
+import { ReachError, messageOf } from '../protocols/reach-error.ts'
+import type { Readable } from 'node:stream'
+
+/** Reads JSON of at most `limit` bytes, with or without a byte order mark. Blank input is undefined. */
+export async function readJson (source: Readable, limit: number, what: string): Promise<unknown> {
+  const pieces: Buffer[] = []
+  let length = 0
+  // A destroyed request would take the socket, and so the refusal, with it.
+  for await (const piece of source.iterator({ destroyOnReturn: false }) as AsyncIterable<Buffer>) {
+    length += piece.length
+    if (length > limit) { throw new ReachError('TOO_LARGE', `${what} may take at most ${limit.toLocaleString('en')} bytes.`) }
+    pieces.push(piece)
+  }
+  return parseJson(Buffer.concat(pieces, length), what)
+}
+
+export function parseJson (bytes: Uint8Array, what: string): unknown {
+  try {
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes)
+    return text.trim() === '' ? undefined : JSON.parse(text)
+  } catch (err) {
+    throw new ReachError('INVALID_INPUT', `${what} is not JSON: ${messageOf(err)}.`)
+  }
+}
+
+/** `value` has been through its own `toJSON`, which spells a Buffer out byte by byte, so the holder is asked. */
+function spell (this: Record<string, unknown>, key: string, value: unknown): unknown {
+  const held = this[key]
+  if (held instanceof Uint8Array) { return asBuffer(held).toString('base64') }
+  return typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value)) ? String(value) : value
+}
+
+/** Any value that agents can send. What JSON lacks becomes a string: bytes in base64, dates in ISO 8601, bigints in decimal. */
+export function toJson (value: unknown, indent?: number): string {
+  return JSON.stringify(value ?? null, spell, indent)
+}
