@@ -1,0 +1,2 @@
+/** The name that commands have as members. */
+export const COMMAND_NAME = 'reach:cli'

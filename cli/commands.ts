@@ -1,0 +1,17 @@
+import type { Command } from 'commander'
+
+/**
+ * One line a command, in the order of `--help`. All are loaded on every run, so a command's file imports
+ * only commander, `invocation.ts`, `flags.ts` and types at its top, and the library inside its action.
+ * Use no `using` in a function that has an `import()`: TypeScript 6.0 then leaves the path's `.ts` in place.
+ */
+export const COMMANDS: Array<{ register(program: Command): void }> = await Promise.all([
+  import('./commands/hub.ts'),
+  import('./commands/invite.ts'),
+  import('./commands/revoke.ts'),
+  import('./commands/token.ts'),
+  import('./commands/status.ts'),
+  import('./commands/agents.ts'),
+  import('./commands/capabilities.ts'),
+  import('./commands/call.ts')
+])

@@ -1,0 +1,56 @@
+import { once } from 'node:events'
+import { collect, withBasics } from '../flags.ts'
+import { action } from '../invocation.ts'
+import type { Hub } from '../../bootstrap/interface.ts'
+import type { Output } from '../output.ts'
+import type { Command } from 'commander'
+
+async function greet (hub: Hub, output: Output): Promise<void> {
+  const { id, network, isNewNetwork, addresses, url } = hub
+  await output.report({ id, network, isNewNetwork, addresses, url }, async () => output.lines(
+    `${isNewNetwork ? 'Made the network' : 'Serving the network'} ${network}`,
+    ...addresses.map(address => `  agents  ${address}`),
+    `  HTTP    ${url}`,
+    // Anything but a terminal may be a log, which must hold no secret.
+    ...output.isTerminal
+      ? [
+          '',
+          'Agents on this host join with no settings. Give others this invite, good for 7 days:',
+          '',
+          `  export REACH_INVITE=${await hub.invite()}`,
+          '',
+          'Next, in another terminal:',
+          '',
+          '  reach agents list                who is here',
+          '  reach capabilities list          what they can do',
+          '  reach call CAPABILITY \'{...}\'    call one',
+          '',
+          'Ctrl-C stops the hub.'
+        ]
+      : ['Ready. `reach invite` makes an invite.']
+  ))
+}
+
+export function register (program: Command): void {
+  withBasics(program.command('hub')
+    .summary('run a hub; its first start makes the network')
+    .description('Run a hub, which admits members and caches the directory. Its first start makes the network.')
+    .option('--listen <multiaddr>', 'where agents connect; may be repeated (default: /ip4/0.0.0.0/tcp/8500)', collect)
+    .option('--announce <multiaddr>', 'where agents should dial, if elsewhere, such as /dns4/hub.example.com/tcp/8500', collect)
+    .option('--http-port <port>', 'the admin API and health checks; 0 takes a free port (default: 8501)')
+    .option('--http-host <host>', 'the interface for those (default: 127.0.0.1)')
+    .option('--data-dir <folder>', 'where the network\'s keys and members are kept (default: hub, under REACH_HOME)'))
+    .action(action(async ({ settings, output, interrupted }) => {
+      const { createHub } = await import('../../bootstrap/index.ts')
+      const hub = await createHub(settings)
+      const log = (text: string): void => { output.note(`${new Date().toISOString()} ${text}`) }
+      hub.on('member', ({ state, tenant, name, id }) => { log(`${state} ${tenant}/${name} ${id}`) })
+      hub.on('warning', ({ code, message }) => { log(`${code}: ${message}`) })
+      try {
+        await greet(hub, output)
+        if (!interrupted.aborted) { await once(interrupted, 'abort') }
+      } finally {
+        await hub.stop()
+      }
+    }))
+}

@@ -1,0 +1,29 @@
+import { collect, withHub } from '../flags.ts'
+import { action } from '../invocation.ts'
+import type { Command } from 'commander'
+
+interface Flags {
+  role?: string[]
+  uses?: number
+  provide: boolean
+}
+
+export function register (program: Command): void {
+  withHub(program.command('invite')
+    .summary('make an invite')
+    .description('Make an invite. Whoever holds it can join, so treat it as a secret. Piped, it is printed alone.')
+    .argument('[name]', 'the name that it admits, where * stands for any text; an exact name is reserved (default: any)')
+    .option('--tenant <tenant>', 'the tenant that it admits to (default: default)')
+    .option('--role <role>', 'a role that its members have; may be repeated', collect)
+    .option('--uses <count>', 'how many keys it admits (default: any number)', Number)
+    .option('--ttl <duration>', 'how long it lasts, such as 12h, or "never" (default: 7d)')
+    .option('--no-provide', 'admit callers only'))
+    .addHelpText('after', '\nExample:\n  REACH_INVITE=$(reach invite weather --uses 1) node weather.js')
+    .action(action<Flags>(async ({ args: [name], flags: { role, uses, provide }, settings: { tenant, ttl }, output, hub }) => {
+      const reply = await (await hub()).post<{ invite: string }>('invites', { name, tenant, roles: role, uses, provide, ttl })
+      await output.report(reply, async () => {
+        await output.lines(reply.invite)
+        if (output.isTerminal) { output.note('Give it to an agent as REACH_INVITE, or as the `invite` option of createAgent. Keep it secret.') }
+      })
+    }))
+}

@@ -1,0 +1,29 @@
+import { withHub } from '../flags.ts'
+import { action } from '../invocation.ts'
+import type { HubStatus } from '../../bootstrap/interface.ts'
+import type { Command } from 'commander'
+
+function counts (tally: Record<string, number>): string {
+  const parts = Object.entries(tally).map(([name, count]) => `${count} ${name}`)
+  return parts.length === 0 ? 'none' : parts.join(', ')
+}
+
+export function register (program: Command): void {
+  withHub(program.command('status').description('show the hub and the size of its network'))
+    .action(action(async ({ output, hub }) => {
+      const { default: ms } = await import('ms')
+      const client = await hub()
+      const status = await client.get<HubStatus>('status')
+      await output.report(status, async () => output.table([], [
+        ['network', status.network],
+        ['hub', status.id],
+        ...status.addresses.map(address => ['address', address]),
+        ['http', client.url],
+        ['uptime', ms(status.uptime, { long: true })],
+        ['members', `${status.members}, and ${status.revoked} revoked`],
+        ['agents', counts(status.agents)],
+        ['capabilities', status.capabilities],
+        ['refusals', counts(status.refusals)]
+      ]))
+    }))
+}

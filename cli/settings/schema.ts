@@ -1,0 +1,39 @@
+import ms from 'ms'
+import { z } from 'zod'
+import { addressSetting, dataDirSetting, settings } from '../../node/options.ts'
+import { plainName } from '../../protocols/names.ts'
+
+const DURATION_RULE = 'must be a duration with its unit, such as 500ms, 30s, 5m, 12h or 7d'
+const PORT_RULE = 'must be a port, from 0 to 65535'
+
+/** A bare number is refused, since one reader takes it for seconds and another for milliseconds. */
+export const duration = z.string(DURATION_RULE).regex(/\d ?[a-z]+$/i, DURATION_RULE)
+  .transform(text => ms(text as ms.StringValue))
+  .pipe(z.number(DURATION_RULE).positive(DURATION_RULE))
+
+/** Flags and variables are text. */
+function orText<Schema extends z.ZodType> (read: (text: string) => unknown, schema: Schema): z.ZodType<z.output<Schema>> {
+  return z.preprocess(value => typeof value === 'string' ? read(value) : value, schema) as z.ZodType<z.output<Schema>>
+}
+
+const addresses = orText(text => text.split(',').map(part => part.trim()), addressSetting)
+const port = orText(text => /^\d+$/.test(text) ? Number(text) : text, z.int(PORT_RULE).min(0, PORT_RULE).max(65535, PORT_RULE))
+
+const url = z.url({ protocol: /^https?$/, error: 'must be a URL such as http://127.0.0.1:8501', abort: true })
+  .refine(text => new URL(text).username + new URL(text).password === '', 'must hold no user name or password')
+
+/** Every setting of every command. `http.port` is the flag `--http-port`, and the variable `REACH_HTTP_PORT`. */
+export const SETTINGS = settings({
+  listen: addresses.optional(),
+  announce: addresses.optional(),
+  dataDir: orText(text => text === 'false' ? false : text, dataDirSetting).optional(),
+  http: settings({ port: port.optional(), host: z.string().min(1).optional() }).optional(),
+  url: url.optional(),
+  token: z.string().trim().regex(/^[\w.~+/=-]+$/, 'must be the text that `reach token` prints').optional(),
+  invite: z.string().optional(),
+  tenant: plainName.optional(),
+  timeout: duration.optional(),
+  ttl: z.union([z.literal('never'), duration], `${DURATION_RULE}, or "never"`).optional()
+})
+
+export type Settings = z.output<typeof SETTINGS>
