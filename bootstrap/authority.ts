@@ -1,3 +1,4 @@
+import { DOCUMENT } from '../protocols/document.ts'
 import { CREDENTIAL_LIFE } from '../protocols/limits.ts'
 import { CERTIFICATE, CREDENTIAL, networkOf, renewalTime } from '../protocols/membership/credential.ts'
 import { REVOCATION } from '../protocols/membership/revocation.ts'
@@ -43,6 +44,10 @@ export class Authority {
     const issued = this.clock.now()
     const content = { id, kind, name, named, tenant, roles, provide, invite, issued, expires: issued + CREDENTIAL_LIFE, certificate: this.certificate }
     return { ...content, issuer: this.key.id, signed: CREDENTIAL.sign(content, this.key) }
+  }
+
+  document (name: string, counter: number, body: unknown): Buffer {
+    return DOCUMENT.sign({ name, counter, body, certificate: this.certificate }, this.key)
   }
 
   revocation (id: string, invite: string): Buffer {

@@ -22,7 +22,7 @@ export class DirectoryService {
   private closed = false
 
   constructor (private readonly parts: DirectoryServiceParts) {
-    const { member: { services, stack }, revocations } = parts
+    const { member: { services, stack, documents }, revocations } = parts
     const directory = this.directory = new Directory({ ...parts, changed: (entry, before) => { this.push(entry, before) } })
 
     services.provide(JOIN, ({ card, leaving }, from) => {
@@ -30,10 +30,13 @@ export class DirectoryService {
       this.part(from.id)
       const { seq } = this.publish(card, watcher).card
       this.joined.set(from.id, watcher)
-      return { seq, revocations: revocations() }
+      return { seq, revocations: revocations(), documents: documents.digest }
     })
     services.provide(PUBLISH, ({ card }, from) => { this.publish(card, this.watcher(from)) })
-    services.provide(RENEW, (_, from) => { this.renew(this.watcher(from)) })
+    services.provide(RENEW, (_, from) => {
+      this.renew(this.watcher(from))
+      return { documents: documents.digest }
+    })
     services.provide(LEAVE, (_, from) => { this.renew(Object.assign(this.watcher(from), { leaving: true })) })
     services.provide(WATCH, ({ add, remove }, from) => {
       const watcher = this.watcher(from)

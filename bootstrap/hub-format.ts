@@ -1,3 +1,4 @@
+import { DOCUMENTS_TABLE } from '../node/member/documents.ts'
 import type { Format } from '../node/database.ts'
 
 export const HUB_FORMAT: Format = {
@@ -11,5 +12,5 @@ export const HUB_FORMAT: Format = {
     CREATE TABLE revocations (id TEXT PRIMARY KEY, invite TEXT NOT NULL, at REAL NOT NULL, signed BLOB NOT NULL) STRICT;
     CREATE INDEX revocations_by_invite ON revocations (invite);
     CREATE TABLE cards (id TEXT PRIMARY KEY, presence TEXT NOT NULL, since REAL NOT NULL, signed BLOB NOT NULL) STRICT
-  `]
+  `, DOCUMENTS_TABLE]
 }

@@ -13,6 +13,7 @@ import type { Authority } from './authority.ts'
 import type { DirectoryService } from './directory-service.ts'
 import type { AgentReport, CapabilityReport, Hub, HubStatus, InviteOptions, RevokedMember } from './interface.ts'
 import type { Invites } from './invites.ts'
+import type { Press } from './press.ts'
 import type { Roll } from './roll.ts'
 import type { Database } from '../node/database.ts'
 import type { HttpSide } from '../node/http/listen.ts'
@@ -36,6 +37,7 @@ export interface HubParts {
   roll: Roll
   member: Member
   service: DirectoryService
+  press: Press
   /** Whether to leave a notice under `REACH_HOME`. */
   isOnDisk: boolean
   serveHttp?(hub: Hub): Promise<HttpSide>
@@ -94,6 +96,11 @@ export class ReachHub implements Hub {
     this.#leaveNotice()
     await waitUpTo(platform.clock, REVOCATION_WAIT, told)
     return revoked.map(({ id, name, tenant }) => ({ id, name, tenant }))
+  }
+
+  /** For the parts that own a document, such as the policy. They check the body first. */
+  async publishDocument (name: string, body: unknown): Promise<void> {
+    await this.#running().press.publish(name, body)
   }
 
   status (): HubStatus {

@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path'
 import { z } from 'zod'
 import { Database } from '../node/database.ts'
+import { Documents } from '../node/member/documents.ts'
 import { Member } from '../node/member/member.ts'
 import { addressSetting, checkSettings, dataDirSetting, settings } from '../node/options.ts'
 import { Events } from '../protocols/events.ts'
@@ -9,6 +10,7 @@ import { DirectoryService } from './directory-service.ts'
 import { HUB_FORMAT } from './hub-format.ts'
 import { ReachHub } from './hub.ts'
 import { Invites } from './invites.ts'
+import { Press } from './press.ts'
 import { Roll } from './roll.ts'
 import { rememberPorts, stickyPorts } from './sticky-ports.ts'
 import type { HubParts } from './hub.ts'
@@ -37,6 +39,7 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
     events,
     key,
     trust,
+    documents: new Documents(database, trust),
     listen: await stickyPorts(options.listen, database, platform.network),
     announce: options.announce,
     servesDht: true,
@@ -50,7 +53,7 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const service = new DirectoryService({ database, trust, clock, events, member, revocations: () => roll.recentRevocations() })
   const { http } = options
   const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, events)
-  return { platform, events, database, authority, invites, roll, member, service, serveHttp, isOnDisk: options.dataDir !== false }
+  return { platform, events, database, authority, invites, roll, member, service, press: new Press(authority, member, clock), serveHttp, isOnDisk: options.dataDir !== false }
 }
 
 /** Builds a hub from its parts, on any platform, and starts it. */

@@ -42,6 +42,7 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
     events,
     key: identity.key,
     trust: identity.trust,
+    documents: identity.documents,
     listen: listen ?? defaultListen(identity, announce),
     announce,
     servesDht: false,

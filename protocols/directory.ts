@@ -37,12 +37,14 @@ const nothing = z.unknown()
 export const JOIN = service('$directory.join', z.object({ card: bytes, leaving: z.boolean().default(false) }), z.object({
   /** The sequence number of the card that the hub holds, which is higher than ours after a restore from backup. */
   seq: z.number(),
-  revocations: z.array(bytes)
+  revocations: z.array(bytes),
+  /** The digest of the hub's documents. */
+  documents: z.string()
 }))
 
 export const PUBLISH = service('$directory.publish', z.object({ card: bytes }), nothing)
 
-export const RENEW = service('$directory.renew', nothing, nothing)
+export const RENEW = service('$directory.renew', nothing, z.object({ documents: z.string() }))
 
 /** The member is shown as offline from now on. It may still look others up while its work drains. */
 export const LEAVE = service('$directory.leave', nothing, nothing)

@@ -34,6 +34,8 @@ export interface EventMap {
   miss: { capability: string, tenant: string, near: string[] }
   /** A bound, or a check, turned something away. */
   refusal: { bound: string, peer?: string }
+  /** A newer edition of one of the network's documents, such as its policy, is in force here. */
+  document: { name: string, counter: number, hub: string }
   hub: { id: string, connected: boolean }
   /** On a hub: a member's standing changed. */
   member: { id: string, name: string, tenant: string, state: 'enrolled' | 'online' | 'suspect' | 'offline' | 'revoked' }

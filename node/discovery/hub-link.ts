@@ -102,7 +102,8 @@ export class HubLink {
 
   private async beat (hub: string): Promise<void> {
     const { member, identity } = this.parts
-    await member.services.request(hub, RENEW, null, { timeout: HUB_PATIENCE, signal: this.stopping.signal })
+    const { documents } = await member.services.request(hub, RENEW, null, { timeout: HUB_PATIENCE, signal: this.stopping.signal })
+    await member.trade.level(hub, documents)
     if (identity.need !== undefined) {
       await this.enrol(await member.paths.connect(hub))
       this.parts.joined()

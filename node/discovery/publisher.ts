@@ -58,9 +58,10 @@ export class Publisher {
   async join (hub: string): Promise<Uint8Array[]> {
     const { card, member } = this.parts
     const shown = card.current
-    const { seq, revocations } = await member.services.request(hub, JOIN, { card: shown.signed, leaving: member.callee.isLeaving }, { timeout: HUB_PATIENCE })
+    const { seq, revocations, documents } = await member.services.request(hub, JOIN, { card: shown.signed, leaving: member.callee.isLeaving }, { timeout: HUB_PATIENCE })
     if (seq > shown.seq) { card.touch(seq) }
     this.published = shown
+    await member.trade.level(hub, documents)
     while (this.published !== card.current) { await this.send(hub) }
     return revocations
   }

@@ -6,6 +6,7 @@ import { Trust } from '../../protocols/membership/trust.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { SEED_BYTES, SigningKey } from '../../protocols/signing.ts'
 import { blob } from '../database.ts'
+import { DOCUMENTS_TABLE, Documents } from '../member/documents.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { Credential } from '../../protocols/membership/credential.ts'
 import type { EnrolmentRequest } from '../../protocols/membership/enrolment.ts'
@@ -17,7 +18,7 @@ import type { Platform } from '../platform/platform.ts'
 export const AGENT_FORMAT: Format = {
   owner: 'agent',
   id: 0x52656141,
-  migrations: ['CREATE TABLE revocations (id TEXT PRIMARY KEY, at REAL NOT NULL, signed BLOB NOT NULL) STRICT']
+  migrations: ['CREATE TABLE revocations (id TEXT PRIMARY KEY, at REAL NOT NULL, signed BLOB NOT NULL) STRICT', DOCUMENTS_TABLE]
 }
 
 /** The network that a folder belongs to, once its agent has enrolled. */
@@ -29,6 +30,7 @@ export function storedNetwork (database: Database): string | undefined {
 export class Identity {
   readonly key: SigningKey
   readonly trust: Trust
+  readonly documents: Documents
   hubs: HubAddress[]
   /** Called when a credential is first stored. */
   onEnrolled?: () => void
@@ -41,6 +43,7 @@ export class Identity {
     // Stored before it is used, so that a retry after a crash spends no second use of the invite.
     this.key = new SigningKey(database.settingOr('seed', () => platform.random.bytes(SEED_BYTES)))
     this.trust = new Trust(network, platform.clock)
+    this.documents = new Documents(database, this.trust)
     this.hubs = z.array(hubAddress).parse(JSON.parse(database.setting('hubs')?.toString() ?? '[]'))
     this.learnHubs(invite?.hubs ?? [])
     const stored = database.setting('credential')

@@ -12,8 +12,10 @@ import { GREETING, Gate } from '../../protocols/membership/gate.ts'
 import { sharedController } from '../../protocols/shared-controller.ts'
 import { withoutPeerId } from '../stack/addresses.ts'
 import { createStack } from '../stack/stack.ts'
+import { DocumentTrade } from './document-trade.ts'
 import { Paths } from './paths.ts'
 import { Services } from './services.ts'
+import type { Documents } from './documents.ts'
 import type { Whereabouts } from './paths.ts'
 import type { Dialer } from '../../protocols/call/redial.ts'
 import type { Run } from '../../protocols/call/run.ts'
@@ -28,6 +30,7 @@ import type { Connection, MessageStream } from '@libp2p/interface'
 
 export interface MemberOptions extends Omit<StackOptions, 'ping'> {
   trust: Trust
+  documents: Documents
   /** Throws until there is one. */
   credential(): Credential
   locate(peer: string): Whereabouts | undefined
@@ -47,6 +50,8 @@ export class Member {
   readonly caller: Caller
   readonly callee: Callee
   readonly services: Services
+  readonly documents: Documents
+  readonly trade: DocumentTrade
   private readonly stopping = sharedController()
   private sweeper?: Timer
 
@@ -61,7 +66,7 @@ export class Member {
     const { clock, random } = platform
     const epoch = random.bytes(12).toString('base64url')
     this.id = options.key.id
-    this.gate = new Gate({ hello: () => this.hello(), admitted: (connection, hello) => { this.introduce(connection, hello) } }, trust, clock, events)
+    this.gate = new Gate({ hello: () => this.hello(), admitted: (connection, hello) => { this.admitted(connection, hello) } }, trust, clock, events)
     this.paths = new Paths({ platform, stack, trust, gate: this.gate, stopped: this.stopped, locate: options.locate })
     const dialer: Dialer = {
       open: async (peer, how) => peer === this.id ? this.openToSelf() : this.paths.openChannel(peer, how),
@@ -70,6 +75,10 @@ export class Member {
     }
     this.caller = new Caller({ clock, random, events, epoch, dialer })
     this.services = new Services(this.caller)
+    this.documents = options.documents
+    const isHub = (): boolean => trust.isHub(this.id)
+    const neighbours = (): string[] => this.peers().filter(({ kind }) => isHub() || kind !== 'hub').map(({ id }) => id)
+    this.trade = new DocumentTrade({ clock, events, isHub, neighbours, documents: this.documents, services: this.services })
     this.callee = new Callee(clock, events, epoch, (run, input) => {
       if (isService(run.arrival.capability)) { void this.services.serve(run, input) } else { options.serve(run, input) }
     })
@@ -118,6 +127,7 @@ export class Member {
 
   /** `grace` is how long its own open calls have to settle. */
   async stop (grace = 0): Promise<void> {
+    this.trade.stop()
     await this.caller.stop(grace)
     this.stopping.abort(new Error('stopped'))
     this.sweeper?.cancel()
@@ -128,7 +138,12 @@ export class Member {
 
   private hello (): Hello {
     const serves = this.stack.libp2p.getProtocols().filter(protocol => !OWN_PROTOCOLS.has(protocol))
-    return { credential: this.options.credential().signed, serves, addresses: serves.length > 0 ? this.addresses : [] }
+    return { credential: this.options.credential().signed, serves, addresses: serves.length > 0 ? this.addresses : [], documents: this.documents.digest }
+  }
+
+  private admitted (connection: Connection, hello: Hello): void {
+    this.introduce(connection, hello)
+    if (connection.direction === 'outbound' && hello.documents !== undefined) { this.trade.level(connection.remotePeer.toString(), hello.documents).catch(() => {}) }
   }
 
   /** Tells libp2p's services, such as the DHT, what a member serves, as identify would. */

@@ -18,7 +18,9 @@ const hello = z.object({
   credential: bytes,
   /** The libp2p protocols that the sender serves to members, such as the DHT, and where. */
   serves: z.array(z.string().max(128)).max(32).default([]),
-  addresses: addressList.default([])
+  addresses: addressList.default([]),
+  /** The digest of the sender's documents. */
+  documents: z.string().max(64).optional()
 })
 
 export type Hello = z.output<typeof hello>

@@ -56,6 +56,11 @@ export class Trust {
     return credential.expires <= this.clock.now()
   }
 
+  /** Whether a certificate for `id` has been seen. */
+  isHub (id: string): boolean {
+    return this.hubs.has(id)
+  }
+
   isRevoked (id: string): boolean {
     return this.revoked.has(id)
   }

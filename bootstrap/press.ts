@@ -1,0 +1,33 @@
+import { isDeepStrictEqual } from 'node:util'
+import { waitUpTo } from '../protocols/clock.ts'
+import { SECOND } from '../protocols/limits.ts'
+import type { Authority } from './authority.ts'
+import type { Member } from '../node/member/member.ts'
+import type { Clock } from '../protocols/clock.ts'
+import type { Document } from '../protocols/document.ts'
+
+/** A member that does not answer gets the document when it does. */
+const PUSH_WAIT = SECOND
+
+/** Where a hub writes the network's documents. */
+export class Press {
+  constructor (private readonly authority: Authority, private readonly member: Member, private readonly clock: Clock) {}
+
+  /** Signs and stores a new edition, which starts to spread. A body that has not changed makes none. */
+  write (name: string, body: unknown): Document {
+    const { documents } = this.member
+    const known = documents.get(name)
+    if (known !== undefined && isDeepStrictEqual(known.body, body)) { return known }
+    // The clock carries the counter past editions that this hub has missed, behind a partition or in a backup.
+    const counter = Math.max((known?.counter ?? 0) + 1, Math.floor(this.clock.now()))
+    documents.adopt(this.authority.document(name, counter, body))
+    return documents.get(name) as Document
+  }
+
+  /** Writes it, and resolves once the members and hubs that this hub can reach have it. */
+  async publish (name: string, body: unknown): Promise<Document> {
+    const document = this.write(name, body)
+    await waitUpTo(this.clock, PUSH_WAIT, this.member.trade.settled())
+    return document
+  }
+}
