@@ -1,16 +1,16 @@
 import { readContext } from '../calling/call-context.ts'
-import type { Run } from '../../protocols/call/run.ts'
+import type { Work } from './work.ts'
 import type { CallContext } from '../calling/call-context.ts'
 import type { Parent, Verbs } from '../calling/verbs.ts'
 import type { CallerInfo, Context } from '../interface.ts'
 
 /** A handler's `ctx`. Everything is a getter, so that it costs only what is used, and can be destructured. */
 export class HandlerContext implements Context, Parent {
-  readonly #run: Run
+  readonly #run: Work
   readonly #verbs: Verbs
   #context?: CallContext
 
-  constructor (run: Run, verbs: Verbs) {
+  constructor (run: Work, verbs: Verbs) {
     this.#run = run
     this.#verbs = verbs
   }

@@ -2,7 +2,7 @@ import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import { describeIssues } from './schema.ts'
 import type { CompiledSchema, Verdict } from './schema.ts'
 import type { Turnstile } from './turnstile.ts'
-import type { Run } from '../../protocols/call/run.ts'
+import type { Work } from './work.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { Failure } from '../../protocols/failure.ts'
 import type { Context } from '../interface.ts'
@@ -18,7 +18,7 @@ export interface Provision {
 export interface ExecutionParts {
   name: string
   clock: Clock
-  failed(run: Run, failure: Failure): void
+  failed(run: Work, failure: Failure): void
 }
 
 function isThenable (value: unknown): value is PromiseLike<unknown> {
@@ -31,7 +31,7 @@ function isSequence (value: unknown): value is AsyncIterable<unknown> | Generato
 
 /** Runs a handler, and turns what it returns, yields or throws into the run's answer. */
 export class Execution {
-  constructor (private readonly parts: ExecutionParts, private readonly provision: Provision, private readonly run: Run) {}
+  constructor (private readonly parts: ExecutionParts, private readonly provision: Provision, private readonly run: Work) {}
 
   start (input: unknown, ctx: Context): void {
     try {

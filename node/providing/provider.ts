@@ -10,7 +10,7 @@ import { SchemaCompiler, describeIssues } from './schema.ts'
 import { Turnstile } from './turnstile.ts'
 import type { ExecutionParts, Provision } from './execution.ts'
 import type { Verdict } from './schema.ts'
-import type { Run } from '../../protocols/call/run.ts'
+import type { Work } from './work.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Verbs } from '../calling/verbs.ts'
@@ -87,7 +87,7 @@ export class Provider {
     this.provisions.clear()
   }
 
-  serve (run: Run, input: unknown): void {
+  serve (run: Work, input: unknown): void {
     const { identity, allowedTenants, events } = this.parts
     const { caller, arrival: { capability } } = run
     const provision = this.provisions.get(capability)
@@ -103,7 +103,7 @@ export class Provider {
     }
   }
 
-  private check (provision: Provision, run: Run, check: () => Verdict | Promise<Verdict>): void {
+  private check (provision: Provision, run: Work, check: () => Verdict | Promise<Verdict>): void {
     const label = (): string => `"${run.arrival.capability}" on "${this.parts.identity.name}"`
     const threw = (cause: unknown): void => { run.fail({ code: 'HANDLER_FAILED', message: `the input schema of ${label()} threw: ${messageOf(cause)}`, cause }) }
     const checked = (verdict: Verdict): void => {
@@ -122,7 +122,7 @@ export class Provider {
     }
   }
 
-  private admit (provision: Provision, run: Run, input: unknown): void {
+  private admit (provision: Provision, run: Work, input: unknown): void {
     if (provision.turnstile.tryEnter()) {
       run.accept()
       this.execute(provision, run, input)
@@ -134,16 +134,16 @@ export class Provider {
     }
   }
 
-  private execute (provision: Provision, run: Run, input: unknown): void {
+  private execute (provision: Provision, run: Work, input: unknown): void {
     const { events, verbs } = this.parts
     if (events.wants('run:start') || events.wants('run:end')) { this.report(run) }
     new Execution(this.executionParts, provision, run).start(input, new HandlerContext(run, verbs))
   }
 
-  private report (run: Run): void {
+  private report (run: Work): void {
     const { events, clock } = this.parts
-    const { session, caller: { id, name, tenant }, arrival: { capability, traceId } } = run
-    const event = { run: `${session.epoch}.${session.lane}.${run.arrival.id}`, capability, traceId, caller: { id, name, tenant } }
+    const { caller: { id, name, tenant }, arrival: { capability, traceId } } = run
+    const event = { run: run.name, capability, traceId, caller: { id, name, tenant } }
     const startedAt = clock.monotonic()
     run.onDone = error => { events.emit('run:end', { ...event, ms: clock.monotonic() - startedAt, error }) }
     events.emit('run:start', event)

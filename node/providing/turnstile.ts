@@ -1,9 +1,9 @@
-import type { Run } from '../../protocols/call/run.ts'
+import type { Work } from './work.ts'
 
 /** Holds a capability to its `concurrency`, with a bounded queue in order of arrival. */
 export class Turnstile {
   private running = 0
-  private readonly waiting = new Map<Run, () => void>()
+  private readonly waiting = new Map<Work, () => void>()
   private admitting = false
 
   constructor (private readonly concurrency: number, private readonly queue: number) {}
@@ -16,7 +16,7 @@ export class Turnstile {
   }
 
   /** False if the queue is full. */
-  wait (run: Run, start: () => void): boolean {
+  wait (run: Work, start: () => void): boolean {
     if (this.waiting.size >= this.queue) { return false }
     this.waiting.set(run, start)
     run.onDone = () => { this.waiting.delete(run) }

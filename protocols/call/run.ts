@@ -63,6 +63,11 @@ export class Run implements Expiring {
     this.caller = session.caller
   }
 
+  /** Unique at this provider, unless the call ran twice. */
+  get name (): string {
+    return `${this.session.epoch}.${this.session.lane}.${this.id}`
+  }
+
   /** Only a handler that reads the signal pays for one. */
   get signal (): AbortSignal {
     if (this.controller === undefined) {
