@@ -33,7 +33,7 @@ export class Lane implements WireListener, PulseListener, RedialListener {
   private acks: number[] = []
   private epoch?: string
   private session = 0
-  /** A call was given up while there was no wire to say so on. */
+  /** A call was given up, and no wire is known to have said so. The next RESUME will. */
   private owesCancel = false
 
   constructor (private readonly parts: LinkParts, private readonly link: Link, readonly priority: Priority) {
@@ -63,7 +63,8 @@ export class Lane implements WireListener, PulseListener, RedialListener {
   abandon (call: Call, timedOut: boolean): void {
     this.remove(call)
     if (call.id > this.sentId) { return }
-    this.owesCancel ||= this.wire === undefined
+    this.owesCancel = true
+    this.pulse.expect()
     this.wire?.send([Frame.CANCEL, call.id, timedOut])
   }
 
@@ -125,7 +126,7 @@ export class Lane implements WireListener, PulseListener, RedialListener {
       this.parts.events.refuse('malformed frame', this.link.peer)
       this.loseSent(`it sent a ${error.message}`)
     }
-    if (this.needsWire()) { this.redial.soon() } else { this.pulse.giveUp() }
+    if (this.needsWire()) { this.probe() } else { this.pulse.giveUp() }
   }
 
   opened ({ wire, epoch, session, highest }: Opened): void {
@@ -173,7 +174,7 @@ export class Lane implements WireListener, PulseListener, RedialListener {
   }
 
   isBusy (): boolean {
-    return this.calls.size > 0 || this.owesCancel
+    return this.calls.size > 0 || (this.owesCancel && this.wire === undefined)
   }
 
   beat (): void {
