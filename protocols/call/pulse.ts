@@ -26,6 +26,7 @@ export interface PulseListener {
 export class Pulse {
   private timer?: Timer
   private beating = false
+  private stopped = false
   private beats = 0
   private missed = 0
   private heardSinceBeat = false
@@ -60,6 +61,7 @@ export class Pulse {
   }
 
   stop (): void {
+    this.stopped = true
     this.timer?.cancel()
   }
 
@@ -85,6 +87,6 @@ export class Pulse {
 
   private after (ms: number, callback: () => void): void {
     this.timer?.cancel()
-    this.timer = this.clock.after(ms, callback)
+    if (!this.stopped) { this.timer = this.clock.after(ms, callback) }
   }
 }

@@ -56,6 +56,7 @@ export class Redial {
   private attempt?: AbortController
   private timer?: Timer
   private failures = 0
+  private stopped = false
   private refusedSince?: number
 
   constructor (private readonly parts: RedialParts, private readonly peer: string, private readonly lane: { number: number, priority: Priority }, private readonly listener: RedialListener) {}
@@ -81,7 +82,7 @@ export class Redial {
 
   /** At once the first time, and with a growing wait while wires keep failing. */
   soon (): void {
-    if (this.attempt !== undefined || this.timer !== undefined) { return }
+    if (this.attempt !== undefined || this.timer !== undefined || this.stopped) { return }
     const wait = this.failures === 0 ? 0 : Math.min(LONGEST_WAIT, FIRST_WAIT * 2 ** (this.failures - 1)) * (0.5 + this.parts.random.fraction() / 2)
     this.timer = this.parts.clock.after(wait, () => { this.now() })
   }
@@ -92,6 +93,7 @@ export class Redial {
   }
 
   stop (): void {
+    this.stopped = true
     this.timer?.cancel()
     this.attempt?.abort()
   }
