@@ -23,7 +23,7 @@ const findOptions = settings(selection)
 const callOptions = settings({
   ...selection,
   ...callContext.shape,
-  timeout: z.number().positive().optional(),
+  timeout: z.number().positive().or(z.literal(Infinity)).optional(),
   signal: z.instanceof(AbortSignal).optional(),
   priority: z.enum(PRIORITIES).optional(),
   onProgress: callback<(value: unknown) => void>().optional()

@@ -26,6 +26,9 @@ export const Frame = {
 /** A flag of CALL: answer as soon as the call is accepted, and run it unattended. */
 export const NOTIFY = 1
 
+/** A later deadline travels as none, and the caller alone enforces it. */
+export const MAX_TTL = 2 ** 32 - 1
+
 /** A generator runs at most this far ahead of its reader. The reader gives credit at half of either. */
 export const ITEM_WINDOW = 512
 export const ITEM_WINDOW_BYTES = 4 * MiB

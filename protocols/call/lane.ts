@@ -3,7 +3,7 @@ import { failureFromWire } from '../failure.ts'
 import { KiB, LEASE, MiB, SECOND } from '../limits.ts'
 import { pack } from '../value/codec.ts'
 import { Budget } from './budget.ts'
-import { Frame, count } from './frames.ts'
+import { Frame, MAX_TTL, count } from './frames.ts'
 import { IdTable } from './id-table.ts'
 import { Pulse } from './pulse.ts'
 import { Redial } from './redial.ts'
@@ -205,7 +205,8 @@ export class Lane implements WireListener, PulseListener, RedialListener {
 
   private transmit (wire: Wire, call: Call): void {
     const { capability, traceId, flags, context, input } = call.request
-    const ttl = call.hardDeadline === Infinity ? 0 : Math.max(1, Math.ceil(call.hardDeadline - this.parts.clock.monotonic()))
+    const left = Math.max(1, Math.ceil(call.hardDeadline - this.parts.clock.monotonic()))
+    const ttl = left > MAX_TTL ? 0 : left
     const header: Header = [Frame.CALL, call.id, capability, ttl, traceId, flags]
     if (context !== undefined) { header.push(context) }
     this.sentId = Math.max(this.sentId, call.id)
