@@ -4,7 +4,7 @@ import { jsonObject } from '../../protocols/card.ts'
 import { PRIORITIES } from '../../protocols/channel/priority.ts'
 import { toFailure } from '../../protocols/failure.ts'
 import { plainName } from '../../protocols/names.ts'
-import { ReachError } from '../../protocols/reach-error.ts'
+import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import { INPUT, encode } from '../../protocols/value/codec.ts'
 import { callback, checkSettings, settings } from '../options.ts'
 import { callContext, writeContext } from './call-context.ts'
@@ -47,6 +47,12 @@ export interface VerbParts {
   stopped: AbortSignal
 }
 
+/** A handler's own calls fail with its trace id, which keeps their codes from passing for the handler's. */
+export function unsent (err: unknown, parent?: Parent): ReachError {
+  if (!(err instanceof ReachError)) { return unsent(new ReachError('INVALID_INPUT', `the input threw when it was read: ${messageOf(err)}`, { cause: err }), parent) }
+  return parent === undefined ? err : new ReachError(err.code, err.message, { retryable: err.retryable, cause: err.cause, details: { ...err.details, traceId: parent.traceId } })
+}
+
 /** The calling verbs, for the agent and for its handlers' `ctx`. None throws: each fails through what it returns. */
 export class Verbs {
   private readonly traceIds: TraceIds
@@ -86,6 +92,14 @@ export class Verbs {
   }
 
   private request (capability: string, input: unknown, given: CallOptions | undefined, flags: number, parent?: Parent): CallRequest {
+    try {
+      return this.build(capability, input, given, flags, parent)
+    } catch (err) {
+      throw unsent(err, parent)
+    }
+  }
+
+  private build (capability: string, input: unknown, given: CallOptions | undefined, flags: number, parent?: Parent): CallRequest {
     const options = given === undefined ? NO_OPTIONS : checkSettings(callOptions, given, 'the call\'s options')
     // A notice outlives the call that sent it.
     const bound = flags === NOTIFY ? undefined : parent

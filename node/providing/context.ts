@@ -1,4 +1,5 @@
 import { readContext } from '../calling/call-context.ts'
+import { unsent } from '../calling/verbs.ts'
 import type { Work } from './work.ts'
 import type { CallContext } from '../calling/call-context.ts'
 import type { Parent, Verbs } from '../calling/verbs.ts'
@@ -43,7 +44,7 @@ export class HandlerContext implements Context, Parent {
   }
 
   get find (): Context['find'] {
-    return async (capability, options) => this.#verbs.find(capability, options)
+    return async (capability, options) => this.#verbs.find(capability, options).catch(err => { throw unsent(err, this) })
   }
 
   #read (): CallContext {
