@@ -6,6 +6,7 @@ export interface Expiring {
   deadline: number
   previous?: Expiring
   next?: Expiring
+  /** It must be forgotten by the time this returns, or have moved its deadline. */
   expire(): void
 }
 
@@ -62,7 +63,8 @@ export class Deadlines<Item extends Expiring> {
     const now = this.clock.monotonic()
     let earliest = this.due = Infinity
     for (const item of this.all()) {
-      if (item.deadline > now) { earliest = Math.min(earliest, item.deadline) } else { item.expire() }
+      if (item.deadline <= now) { item.expire() }
+      if (item.deadline > now) { earliest = Math.min(earliest, item.deadline) }
     }
     // A sweep visits every item, so a long list is swept less often.
     const due = Math.max(earliest, now + 1 + this.size / 1000)

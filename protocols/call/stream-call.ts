@@ -18,6 +18,7 @@ export class StreamCall extends Call {
   /** Thrown once the items that came before it are read, so that a cut stream never looks finished. */
   private error?: ReachError
   private idleLimit = CALL_TIMEOUT
+  private movedAt = 0
 
   override schedule (): void {
     const { timeout, notAfter = Infinity } = this.request
@@ -85,6 +86,8 @@ export class StreamCall extends Call {
   override expire (): void {
     if (this.deadline >= this.hardDeadline) {
       super.expire()
+    } else if (this.items.length > 0) {
+      this.awaitReader()
     } else {
       this.fail({ code: 'TIMEOUT', message: `the stream from ${this.description} stood still for ${this.idleLimit} ms, and was cancelled. A slow handler can keep it open with ctx.progress().` })
     }
@@ -98,7 +101,18 @@ export class StreamCall extends Call {
   }
 
   private touch (): void {
-    this.deadline = Math.min(this.hardDeadline, this.owner.now() + this.idleLimit)
+    this.movedAt = this.owner.now()
+    this.deadline = Math.min(this.hardDeadline, this.movedAt + this.idleLimit)
+  }
+
+  /** With items unread, it is the reader that stands still, and the capability's timeout does not apply to it. */
+  private awaitReader (): void {
+    const now = this.owner.now()
+    if (now - this.movedAt < CALL_TIMEOUT) {
+      this.deadline = Math.min(this.hardDeadline, now + this.idleLimit)
+    } else {
+      this.fail({ code: 'TIMEOUT', message: `the stream from ${this.description} was not read for ${Math.round(now - this.movedAt)} ms, and was cancelled.` })
+    }
   }
 
   private dropItems (): void {
