@@ -19,6 +19,7 @@ export class Turnstile {
   wait (run: Work, start: () => void): boolean {
     if (this.waiting.size >= this.queue) { return false }
     this.waiting.set(run, start)
+    run.queued = true
     run.onDone = () => { this.waiting.delete(run) }
     return true
   }
@@ -31,6 +32,7 @@ export class Turnstile {
     for (const [run, start] of this.waiting) {
       if (this.running >= this.concurrency) { break }
       this.waiting.delete(run)
+      run.queued = false
       this.running++
       start()
     }

@@ -111,6 +111,9 @@ export class Callee {
     if (grace === Infinity) { return }
     this.graces.push(this.clock.after(grace, () => {
       this.hurried = true
+      for (const run of this.working.all().filter(({ queued }) => queued)) {
+        run.refuse({ code: 'UNAVAILABLE', message: `the provider stopped before "${run.arrival.capability}" had its turn. It did not run.` })
+      }
       for (const run of this.working.all()) {
         run.abort({ code: 'OUTCOME_UNKNOWN', message: `the provider stopped while "${run.arrival.capability}" was running, so it may have partly run. Check its effect before repeating it.` })
       }

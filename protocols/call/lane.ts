@@ -110,7 +110,8 @@ export class Lane implements WireListener, PulseListener, RedialListener {
       case Frame.PROGRESS: call.progress(value); break
       case Frame.ERROR: case Frame.REFUSED: {
         const failure = failureFromWire(value, 'HANDLER_FAILED')
-        this.answered(call, size)[header[0] === Frame.ERROR ? 'fail' : 'refused'](failure)
+        const mayMove = header[0] === Frame.REFUSED || (failure.code === 'OUTCOME_UNKNOWN' && call.repeatable)
+        this.answered(call, size)[mayMove ? 'refused' : 'fail'](failure)
         break
       }
       default:

@@ -48,6 +48,8 @@ export class Run implements Expiring {
   listed = true
   /** False once it has finished, or was cancelled. */
   working = true
+  /** True while it waits its turn, so its handler surely has not started. */
+  queued = false
   /** Called once, when `working` ends. */
   onDone?: (error?: ErrorCode) => void = undefined
   private lastKind = -1
