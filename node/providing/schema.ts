@@ -1,4 +1,4 @@
-import { fieldPath } from '../../protocols/field-path.ts'
+import { fieldPath, quote } from '../../protocols/field-path.ts'
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import type { Schema } from '../schema-types.ts'
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
@@ -46,20 +46,45 @@ function toIssue ({ instancePath, params, message = 'is invalid' }: ErrorObject)
   return { message, path: typeof named === 'string' ? [...steps, named] : steps }
 }
 
+const DIALECTS = {
+  'draft-06': async () => (await import('ajv')).Ajv,
+  'draft-07': async () => (await import('ajv')).Ajv,
+  '2019-09': async () => (await import('ajv/dist/2019.js')).Ajv2019,
+  '2020-12': async () => (await import('ajv/dist/2020.js')).Ajv2020
+}
+
+type Dialect = keyof typeof DIALECTS
+
+/** People write a dialect's address in many ways, so its name is enough. */
+function dialectOf ({ $schema = '2020-12' }: Record<string, unknown>): Dialect {
+  const dialect = (Object.keys(DIALECTS) as Dialect[]).find(name => String($schema).includes(name))
+  if (dialect === undefined) { throw new Error(`its $schema is none of ${Object.keys(DIALECTS).join(', ')}`) }
+  return dialect
+}
+
+/** A list of fields, given in place of a schema, would pass as one that checks nothing. */
+function checkIsSchema (json: Record<string, unknown>, ajv: Ajv): void {
+  // zod marks the JSON Schemas that it makes as Standard Schemas too.
+  const isForeign = (value: unknown): boolean => typeof value === 'object' && value !== null && '~standard' in value && !('$schema' in value)
+  if (Object.values(json).some(isForeign)) { throw new Error('it is a plain object of schemas. Wrap it, as in z.object({ ... })') }
+  const keys = Object.keys(json)
+  if (keys.length > 0 && !keys.some(key => Object.hasOwn(ajv.RULES.keywords, key))) {
+    throw new Error(`${quote(keys[0])} is not a keyword. Put fields under { type: 'object', properties: { ... } }`)
+  }
+}
+
 /** Compiles users' schemas. Ajv is loaded only when a JSON Schema is given. */
 export class SchemaCompiler {
-  private readonly dialects = new Map<boolean, Promise<Ajv>>()
+  private readonly dialects = new Map<Dialect, Promise<Ajv>>()
 
   async compile (schema: Schema | undefined, side: 'input' | 'output', capability: string): Promise<CompiledSchema | undefined> {
     if (schema === undefined) { return undefined }
     if (isStandard(schema)) { return compileStandard(schema, side) }
     const json = schema as Record<string, unknown>
-    const ajv = await this.ajv(String(json.$schema).includes('draft-07'))
     try {
-      if (Object.values(json).some(value => typeof value === 'object' && value !== null && '~standard' in value)) {
-        throw new Error('it is a plain object of schemas. Wrap it, as in z.object({ ... })')
-      }
-      const validate = ajv.compile({ ...json, $async: false })
+      const ajv = await this.ajv(dialectOf(json))
+      checkIsSchema(json, ajv)
+      const validate = ajv.compile({ ...json, $schema: undefined, $async: false })
       ajv.removeSchema()
       return { json, check: value => validate(value) ? { value } : { issues: (validate.errors ?? []).map(toIssue) } }
     } catch (cause) {
@@ -67,16 +92,16 @@ export class SchemaCompiler {
     }
   }
 
-  private async ajv (draft7: boolean): Promise<Ajv> {
+  private async ajv (dialect: Dialect): Promise<Ajv> {
     const load = async (): Promise<Ajv> => {
-      const Dialect = draft7 ? (await import('ajv')).Ajv : (await import('ajv/dist/2020.js')).Ajv2020
+      const Validator = await DIALECTS[dialect]()
       const { default: formats } = await import('ajv-formats')
       // As the specification says, unknown keywords and formats are annotations.
-      const ajv = new Dialect({ strict: false, ownProperties: true, addUsedSchema: false, logger: false })
+      const ajv = new Validator({ strict: false, ownProperties: true, addUsedSchema: false, logger: false })
       return formats.default(ajv)
     }
-    const ajv = this.dialects.get(draft7) ?? load()
-    this.dialects.set(draft7, ajv)
+    const ajv = this.dialects.get(dialect) ?? load()
+    this.dialects.set(dialect, ajv)
     return ajv
   }
 }
