@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path'
 import { z } from 'zod'
-import { Database } from '../node/database.ts'
+import { Database, unusable } from '../node/database.ts'
 import { Documents } from '../node/member/documents.ts'
 import { Member } from '../node/member/member.ts'
 import { addressSetting, checkSettings, dataDirSetting, settings } from '../node/options.ts'
@@ -70,6 +70,6 @@ export async function startHub (given: HubOptions, platform: Platform, events = 
     return hub
   } catch (err) {
     if (hub === undefined) { database.close() } else { await hub.stop() }
-    throw err
+    throw hub === undefined ? unusable(database.path, err) : err
   }
 }

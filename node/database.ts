@@ -18,6 +18,12 @@ export interface Format {
 
 const SETTINGS = 'CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value BLOB NOT NULL) STRICT'
 
+/** For whatever is thrown while a folder's state is being loaded. An error in the settings stays as it is. */
+export function unusable (path: string | false, cause: unknown): ReachError {
+  if (cause instanceof ReachError && cause.code === 'INVALID_CONFIG') { return cause }
+  return new ReachError('INVALID_CONFIG', `cannot use the data folder ${path}: ${messageOf(cause).replace(/\.$/, '')}. Restore it from a backup, or choose another dataDir.`, { cause })
+}
+
 /** One folder's SQLite database, locked, at the current version of its format. */
 export class Database {
   private readonly statements = new Map<string, Libsql.Statement<[Parameter[]]>>()
@@ -32,10 +38,10 @@ export class Database {
     }
     if (folder === undefined) { return undefined }
     try {
-      return new Database(folder, format)
+      return new Database(path, folder, format)
     } catch (cause) {
       folder.release()
-      throw new ReachError('INVALID_CONFIG', `cannot use the data folder ${path}: ${messageOf(cause)}. Nothing in it was changed. Restore it from a backup, or choose another dataDir.`, { cause })
+      throw unusable(path, cause)
     }
   }
 
@@ -45,7 +51,7 @@ export class Database {
     return database
   }
 
-  private constructor (private readonly folder: Folder, { owner, id, migrations }: Format) {
+  private constructor (readonly path: string | false, private readonly folder: Folder, { owner, id, migrations }: Format) {
     const [{ version, application }] = this.all(z.object({ version: z.number(), application: z.number() }),
       'SELECT user_version AS version, application_id AS application FROM pragma_user_version, pragma_application_id')
     if (version > 0 && application !== id) { throw new Error(`it does not hold ${owner} state`) }
@@ -97,8 +103,12 @@ export class Database {
   }
 
   close (): void {
-    // libsql closes the file only when its statements are collected, so the log is folded in here.
-    this.folder.sqlite.exec('PRAGMA wal_checkpoint(TRUNCATE)')
+    try {
+      // libsql closes the file only when its statements are collected, so the log is folded in here.
+      this.folder.sqlite.exec('PRAGMA wal_checkpoint(TRUNCATE)')
+    } catch {
+      // On a full disk, say, the log stays for the next start to read. The lock must still go.
+    }
     this.statements.clear()
     this.folder.release()
   }

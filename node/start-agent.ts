@@ -63,7 +63,7 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
     await discovery.hubLink.start()
   } catch (err) {
     await agent.stop({ grace: 0 })
-    throw err
+    throw identity.explain(err)
   }
   return agent
 }

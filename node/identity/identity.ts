@@ -45,12 +45,18 @@ export class Identity {
     this.trust = new Trust(network, platform.clock)
     this.documents = new Documents(database, this.trust)
     this.hubs = z.array(hubAddress).parse(JSON.parse(database.setting('hubs')?.toString() ?? '[]'))
-    this.learnHubs(invite?.hubs ?? [])
     const stored = database.setting('credential')
     this.current = stored === undefined ? undefined : this.trust.openCredential(stored)
+    this.learnHubs(invite?.hubs ?? [])
     if (invite?.id === this.current?.invite) { this.invite = undefined }
     database.run('DELETE FROM revocations WHERE at < ?', this.clock.now() - REVOCATION_LIFE)
     for (const { signed } of database.all(z.object({ signed: blob }), 'SELECT signed FROM revocations')) { this.trust.revoke(signed) }
+  }
+
+  /** A revoked agent needs an empty data folder, and may never have chosen where its own is. */
+  explain (failure: unknown): unknown {
+    if (!(failure instanceof ReachError) || failure.details.reason !== 'revoked' || this.database.path === false) { return failure }
+    return new ReachError(failure.code, `${failure.message} Its folder is ${this.database.path}.`, failure)
   }
 
   get isEnrolled (): boolean {

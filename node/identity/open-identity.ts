@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path'
 import { readInvite } from '../../protocols/membership/invite.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
-import { Database } from '../database.ts'
+import { Database, unusable } from '../database.ts'
 import { AGENT_FORMAT, Identity, storedNetwork } from './identity.ts'
 import { localHub, localHubs } from './local-hub.ts'
 import type { Invite } from '../../protocols/membership/invite.ts'
@@ -99,6 +99,6 @@ export function openIdentity ({ name, dataDir, ...options }: IdentityOptions, pl
     return identity
   } catch (err) {
     database.close()
-    throw err
+    throw unusable(database.path, err)
   }
 }
