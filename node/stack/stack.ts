@@ -11,7 +11,7 @@ import type { Events } from '../../protocols/events.ts'
 import type { SigningKey } from '../../protocols/signing.ts'
 import type { Platform } from '../platform/platform.ts'
 import type { AbortOptions, Libp2p, Libp2pEvents, PeerId, TypedEventTarget } from '@libp2p/interface'
-import type { TransportManager } from '@libp2p/interface-internal'
+import type { AddressManager, TransportManager } from '@libp2p/interface-internal'
 import type { KadDHT, KadDHTComponents } from '@libp2p/kad-dht'
 
 export const DHT_PROTOCOL = '/agent-reach/kad/1.0.0'
@@ -31,6 +31,7 @@ export interface StackOptions {
 }
 
 interface Internals {
+  addressManager: AddressManager & { _updatePeerStoreAddresses?: { stop(): void } }
   transportManager: TransportManager
   events: TypedEventTarget<Libp2pEvents>
 }
@@ -65,10 +66,10 @@ export async function createStack ({ platform, events, key, ...options }: StackO
     peerStore: { maxAddressAge: 2 * DAY, maxPeerAge: 2 * DAY },
     services: {
       // The greeting tells members what identify would tell anyone, and proves what ping would.
-      ping: ({ transportManager, events }: Internals) => ({
+      ping: ({ addressManager, transportManager, events }: Internals) => ({
         [serviceCapabilities]: ['@libp2p/identify', '@libp2p/ping'],
         ping: options.ping,
-        internals: { transportManager, events }
+        internals: { addressManager, transportManager, events }
       }),
       dht: (components: object) => kadDHT({
         protocol: DHT_PROTOCOL,
@@ -82,6 +83,8 @@ export async function createStack ({ platform, events, key, ...options }: StackO
       })(components as KadDHTComponents)
     }
   })
+  // libp2p never cancels this debounce, which would keep the process alive for a second after a stop.
+  libp2p.addEventListener('stop', () => { libp2p.services.ping.internals.addressManager._updatePeerStoreAddresses?.stop() })
   return {
     libp2p,
     dht: libp2p.services.dht,
