@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { closeSync, mkdirSync, openSync, readFileSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import Sqlite from 'libsql'
@@ -60,8 +61,10 @@ export function diskStorage (home: string): Storage {
     read: path => unlessMissing(() => readFileSync(path, 'utf8')),
     write (path, text) {
       mkdirSync(dirname(path), OWNER_FOLDER)
-      writeFileSync(`${path}.new`, text, { mode: OWNER_FILE })
-      renameSync(`${path}.new`, path)
+      // Replicas that start together write the same file.
+      const draft = `${path}.${randomUUID()}.new`
+      writeFileSync(draft, text, { mode: OWNER_FILE })
+      renameSync(draft, path)
     },
     remove: path => { rmSync(path, { force: true }) }
   }
