@@ -44,7 +44,7 @@ export function action<Flags = object> (work: (invocation: Invocation<Flags>) =>
   return async function () {
     const interrupted = watchSignals()
     const [{ Output }, { loadSettings }] = await Promise.all([import('./output.ts'), import('./settings/load.ts')])
-    const flags = this.opts()
+    const flags = this.optsWithGlobals()
     const settings = await loadSettings(flags, this.options.map(option => option.attributeName()), process.env)
     const output = new Output(process.stdout, flags.json === true)
     const signal = AbortSignal.any([interrupted, output.closed])

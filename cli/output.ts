@@ -1,7 +1,10 @@
 import stringWidth from 'string-width'
 import { toJson } from '../node/json.ts'
+import { MiB } from '../protocols/limits.ts'
 import { ReachError, codeOf, messageOf } from '../protocols/reach-error.ts'
 import { plain } from './plain.ts'
+
+const MAX_UNREAD_NOTES = MiB
 
 type Cell = string | number
 
@@ -9,6 +12,7 @@ type Cell = string | number
 export class Output {
   readonly isTerminal: boolean
   private readonly broken = new AbortController()
+  private lostNotes = 0
 
   constructor (private readonly stream: NodeJS.WriteStream, readonly wantsJson: boolean) {
     this.isTerminal = stream.isTTY
@@ -52,9 +56,14 @@ export class Output {
     return this.write(cells.map(row => `${this.isTerminal ? align(row) : row.join('\t')}\n`).join(''))
   }
 
-  /** For the person, on standard error, so that it never reaches a pipe's reader. */
+  /** For the person, on standard error. A log that nobody reads holds nothing up: it loses lines, and later says how many. */
   note (text: string): void {
-    process.stderr.write(`${plain(text)}\n`)
+    if (process.stderr.writableLength > MAX_UNREAD_NOTES) {
+      this.lostNotes++
+      return
+    }
+    process.stderr.write(`${this.lostNotes === 0 ? '' : `(${this.lostNotes} lines were dropped, since nobody read them)\n`}${plain(text)}\n`)
+    this.lostNotes = 0
   }
 
   /** Resolves once it is written, so that a slow reader slows the command. */

@@ -4,6 +4,7 @@ import { createRequire } from 'node:module'
 import { Command, CommanderError } from 'commander'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
 import { COMMANDS } from './commands.ts'
+import { withBasics } from './flags.ts'
 import { plain } from './plain.ts'
 
 const FAILED = 1
@@ -15,7 +16,7 @@ function complain (code: string, message: string): void {
   process.stderr.write(`${code}: ${plain(message)}\n`)
 }
 
-const program = new Command('reach')
+const program = withBasics(new Command('reach'))
   .description('A peer-to-peer network for AI agents, which call each other by capability.')
   .version(version)
   .enablePositionalOptions()
