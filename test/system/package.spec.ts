@@ -1,0 +1,36 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { expect } from 'aegir/chai'
+import { blocksOf, npmScripts } from '../docs/blocks.ts'
+import { Reader } from '../docs/reader.ts'
+import { TestProcess } from '../fixtures/process.ts'
+
+describe('the packed package, installed into an empty folder', function () {
+  this.timeout(300_000)
+  let folder: string
+  let reader: Reader
+
+  before(async () => {
+    folder = mkdtempSync(join(tmpdir(), 'reach-install-'))
+    reader = new Reader(folder)
+    const packed = await new TestProcess('npm', ['pack', '--silent', '--pack-destination', folder]).succeeded()
+    writeFileSync(join(folder, 'package.json'), '{}')
+    await new TestProcess('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', 'zod', `./${packed.trim()}`], { cwd: folder }).succeeded()
+  })
+
+  after(async () => {
+    await reader.stop()
+    rmSync(folder, { recursive: true, force: true })
+  })
+
+  it('has the reach command', async () => {
+    expect(await new TestProcess(join(folder, 'node_modules', '.bin', 'reach'), ['--help'], { cwd: folder }).succeeded()).to.include('Usage: reach')
+  })
+
+  it('runs the README\'s example', async () => {
+    const example = blocksOf('README.md').filter(block => npmScripts(block) === undefined)
+    expect(example.flatMap(({ expected }) => expected)).to.not.be.empty()
+    for (const block of example) { await reader.follow(block) }
+  })
+})
