@@ -42,6 +42,8 @@ export class Directory {
   /** Counts changes. */
   stamp = 1
   readonly entries = new Map<string, Entry>()
+  /** Those of the entries that are relays. */
+  readonly relays = new Set<Entry>()
   private readonly providers = new Map<string, Map<string, Set<Entry>>>()
   /** Oldest first: what goes when the directory is full. */
   private readonly absent = new Set<Entry>()
@@ -146,6 +148,7 @@ export class Directory {
     for (const name of capabilities.keys()) { byName.set(name, (byName.get(name) ?? new Set<Entry>()).add(entry)) }
     this.providers.set(tenant, byName)
     this.entries.set(id, entry)
+    if (entry.card.credential.kind === 'relay') { this.relays.add(entry) }
     this.bytes += signed.length
   }
 
@@ -157,6 +160,7 @@ export class Directory {
       if (byName?.get(name)?.size === 0) { byName.delete(name) }
     }
     this.entries.delete(id)
+    this.relays.delete(entry)
     this.bytes -= signed.length
   }
 }

@@ -14,6 +14,7 @@ import type { DirectoryService } from './directory-service.ts'
 import type { AgentReport, CapabilityReport, Hub, HubStatus, InviteOptions, RevokedMember } from './interface.ts'
 import type { Invites } from './invites.ts'
 import type { Press } from './press.ts'
+import type { Switchboard } from './relay/switchboard.ts'
 import type { Roll } from './roll.ts'
 import type { Database } from '../node/database.ts'
 import type { HttpSide } from '../node/http/listen.ts'
@@ -37,6 +38,7 @@ export interface HubParts {
   roll: Roll
   member: Member
   service: DirectoryService
+  switchboard: Switchboard
   press: Press
   /** Whether to leave a notice under `REACH_HOME`. */
   isOnDisk: boolean
@@ -74,6 +76,7 @@ export class ReachHub implements Hub {
     await member.stack.libp2p.handle(ENROLMENT.protocol, async (stream, { remotePeer }) => (
       ENROLMENT.answer(stream, clock, request => ({ credential: roll.enrol(request, remotePeer.toString()).signed }))
     ), { maxInboundStreams: 4 })
+    await this.#parts.switchboard.start()
     await member.start()
     this.#http = await serveHttp?.(this)
     this.#timers = [every(clock, SWEEP, () => { service.sweep() }), every(clock, DAY, () => { roll.prune() })]
@@ -116,6 +119,7 @@ export class ReachHub implements Hub {
       revoked: roll.revoked,
       agents,
       capabilities: directory.capabilityCount,
+      relay: this.#parts.switchboard.load,
       refusals: { ...events.refusals }
     }
   }

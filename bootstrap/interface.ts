@@ -3,7 +3,7 @@ import type { Presence } from '../protocols/directory.ts'
 import type { EventMap, Listener } from '../protocols/events.ts'
 
 export interface HubOptions {
-  /** TCP multiaddrs. Default: port 8500 on every interface. Port 0 takes a free one, and the same again after a restart if it can. */
+  /** TCP multiaddrs, with `/ws` after those for WebSockets. Default: port 8500 on every interface. Port 0 takes a free one, and the same again after a restart if it can. */
   listen?: string | string[]
   /** Where members should dial, if that is not where the hub listens. It takes DNS names. */
   announce?: string | string[]
@@ -11,6 +11,36 @@ export interface HubOptions {
   http?: { port?: number, host?: string } | false
   /** Default: `hub` under `REACH_HOME`. False keeps everything in memory, so the network ends with the hub. */
   dataDir?: string | false
+  /** The bytes a second that each member may send through it as a relay. Default: 100 MB. */
+  relayRate?: number
+}
+
+export interface RelayOptions extends Pick<HubOptions, 'announce' | 'relayRate'> {
+  /** From `hub.invite({ relay: true })`. Default: `REACH_INVITE`. It is not needed after the first start. */
+  invite?: string
+  /** Default: `relay`. */
+  name?: string
+  /** Default: port 8503 on every interface. */
+  listen?: string | string[]
+  /** Default: a folder under `REACH_HOME`. False keeps everything in memory. */
+  dataDir?: string | false
+}
+
+export interface RelayLoad {
+  /** Members that can be reached through it. */
+  reservations: number
+  circuits: number
+}
+
+export interface Relay extends AsyncDisposable {
+  /** Its peer id. */
+  readonly id: string
+  /** Where members dial. */
+  readonly addresses: string[]
+  status(): RelayLoad & Pick<HubStatus, 'refusals'>
+  /** Returns a function that stops listening. */
+  on<Event extends keyof EventMap>(event: Event, listener: Listener<Event>): () => void
+  stop(): Promise<void>
 }
 
 export interface InviteOptions {
@@ -21,6 +51,8 @@ export interface InviteOptions {
   roles?: string[]
   /** False admits a caller only. Default: true. */
   provide?: boolean
+  /** True admits a relay, for `createRelay`. */
+  relay?: boolean
   /** How many keys it admits. Default: any number. */
   uses?: number
   /** In milliseconds. Default: 7 days. */
@@ -60,6 +92,8 @@ export interface HubStatus {
   revoked: number
   agents: Record<Presence, number>
   capabilities: number
+  /** What it carries as a relay. */
+  relay: RelayLoad
   /** How much each bound has turned away. */
   refusals: Record<string, number>
 }

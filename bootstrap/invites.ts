@@ -16,6 +16,7 @@ export const inviteOptions = settings({
   tenant: plainName.default(DEFAULT_TENANT),
   roles: z.array(plainName).max(64).default([]),
   provide: z.boolean().default(true),
+  relay: z.boolean().default(false),
   uses: z.union([z.number().int().positive(), unlimited], 'must be a whole number above 0').default(Infinity),
   ttl: z.union([z.number().positive().max(8e15), unlimited, z.literal('never').transform(() => Infinity)], 'must be a number of milliseconds above 0, or "never"').default(INVITE_LIFE)
 })
@@ -32,9 +33,9 @@ export class Invites {
 
   /** An `id` that was used before makes the same invite again, with new addresses. */
   make (given: unknown, hubs: HubAddress[], id = this.newId()): string {
-    const { uses, ttl, ...granted } = checkSettings(inviteOptions, given, 'invite')
+    const { uses, ttl, relay, ...granted } = checkSettings(inviteOptions, given, 'invite')
     const { trust, key } = this.authority
-    const content = { ...granted, id, hubs, kind: 'agent' as const, network: trust.network, uses: uses === Infinity ? null : uses, expires: ttl === Infinity ? null : this.platform.clock.now() + ttl }
+    const content = { ...granted, id, hubs, kind: relay ? 'relay' as const : 'agent' as const, provide: granted.provide && !relay, network: trust.network, uses: uses === Infinity ? null : uses, expires: ttl === Infinity ? null : this.platform.clock.now() + ttl }
     // An open, unlimited invite needs no record: its signature says it all.
     if (content.uses !== null || !isPattern(content.name)) {
       this.database.durably(() => { this.database.run('INSERT OR IGNORE INTO invites VALUES (?, ?, ?, ?, 0, ?)', id, content.tenant, content.name, content.uses, content.expires) })

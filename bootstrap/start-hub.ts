@@ -11,6 +11,8 @@ import { HUB_FORMAT } from './hub-format.ts'
 import { ReachHub } from './hub.ts'
 import { Invites } from './invites.ts'
 import { Press } from './press.ts'
+import { servePaths } from './relay/path-service.ts'
+import { Switchboard, relayRateSetting } from './relay/switchboard.ts'
 import { Roll } from './roll.ts'
 import { rememberPorts, stickyPorts } from './sticky-ports.ts'
 import type { HubParts } from './hub.ts'
@@ -25,7 +27,8 @@ export const hubOptions = settings({
   listen: addressSetting.refine(addresses => addresses.length > 0, 'a hub must listen somewhere').default(['/ip4/0.0.0.0/tcp/8500']),
   announce: addressSetting.default([]),
   http: z.preprocess(value => value === false ? null : value, httpOptions.nullable()).prefault({}),
-  dataDir: dataDirSetting.optional()
+  dataDir: dataDirSetting.optional(),
+  relayRate: relayRateSetting
 })
 
 async function assemble (options: z.output<typeof hubOptions>, database: Database, platform: Platform, events: Events): Promise<HubParts> {
@@ -43,6 +46,7 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
     listen: await stickyPorts(options.listen, database, platform.network),
     announce: options.announce,
     servesDht: true,
+    isRelay: true,
     maxConnections: MAX_CONNECTIONS,
     credential: () => authority.credential,
     // A hub reaches its members over the connections that they made.
@@ -51,9 +55,11 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
     serve: run => { run.refuse({ code: 'NO_PROVIDER', message: 'a hub provides no capability.' }) }
   })
   const service = new DirectoryService({ database, trust, clock, events, member, revocations: () => roll.recentRevocations() })
+  const switchboard = new Switchboard({ member, clock, events, rate: options.relayRate })
+  servePaths({ platform, events, member, directory: service.directory })
   const { http } = options
   const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, events)
-  return { platform, events, database, authority, invites, roll, member, service, press: new Press(authority, member, clock), serveHttp, isOnDisk: options.dataDir !== false }
+  return { platform, events, database, authority, invites, roll, member, service, switchboard, press: new Press(authority, member, clock), serveHttp, isOnDisk: options.dataDir !== false }
 }
 
 /** Builds a hub from its parts, on any platform, and starts it. */

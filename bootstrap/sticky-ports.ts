@@ -1,5 +1,5 @@
 import { multiaddr } from '@multiformats/multiaddr'
-import { isWildcardHost, toEndpoint } from '../node/stack/addresses.ts'
+import { isWebSocket, isWildcardHost, toEndpoint } from '../node/stack/addresses.ts'
 import type { Database } from '../node/database.ts'
 import type { Network } from '../node/platform/network.ts'
 import type { Multiaddr } from '@multiformats/multiaddr'
@@ -26,10 +26,10 @@ export async function stickyPorts (listen: string[], database: Database, network
 
 export function rememberPorts (listen: string[], bound: Multiaddr[], database: Database): void {
   const fixed = new Set(listen.map(address => toEndpoint(multiaddr(address)).port))
-  const chosen = bound.map(toEndpoint).filter(({ port }) => !fixed.has(port))
+  const chosen = bound.map(address => ({ ...toEndpoint(address), isWeb: isWebSocket(address) })).filter(({ port }) => !fixed.has(port))
   for (const address of listen) {
     const wanted = toEndpoint(multiaddr(address))
-    const got = chosen.find(({ host }) => host === wanted.host || isWildcardHost(wanted.host))
+    const got = chosen.find(({ host, isWeb }) => isWeb === isWebSocket(multiaddr(address)) && (host === wanted.host || isWildcardHost(wanted.host)))
     if (wanted.port === 0 && got !== undefined) { database.set(`port ${address}`, Buffer.from(String(got.port))) }
   }
 }

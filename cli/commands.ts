@@ -7,10 +7,12 @@ import type { Command } from 'commander'
  */
 export const COMMANDS: Array<{ register(program: Command): void }> = await Promise.all([
   import('./commands/hub.ts'),
+  import('./commands/relay.ts'),
   import('./commands/invite.ts'),
   import('./commands/revoke.ts'),
   import('./commands/token.ts'),
   import('./commands/status.ts'),
+  import('./commands/doctor.ts'),
   import('./commands/agents.ts'),
   import('./commands/capabilities.ts'),
   import('./commands/call.ts')

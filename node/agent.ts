@@ -4,8 +4,9 @@ import { checkSettings, settings } from './options.ts'
 import type { Verbs } from './calling/verbs.ts'
 import type { Discovery } from './discovery/discovery.ts'
 import type { Identity } from './identity/identity.ts'
-import type { Agent, CallOptions, FindOptions, PeerInfo, Provided, ProviderInfo, Stats } from './interface.ts'
+import type { Agent, CallOptions, FindOptions, Finding, PeerInfo, Provided, ProviderInfo, Stats } from './interface.ts'
 import type { Member } from './member/member.ts'
+import type { Reachability } from './paths/reachability.ts'
 import type { Provider } from './providing/provider.ts'
 import type { EventMap, Events, Listener } from '../protocols/events.ts'
 
@@ -19,6 +20,7 @@ export interface AgentParts {
   identity: Identity
   member: Member
   discovery: Discovery
+  reachability: Reachability
   provider: Provider
   verbs: Verbs
 }
@@ -66,6 +68,10 @@ export class ReachAgent implements Agent {
 
   peers (): PeerInfo[] {
     return this.#parts.member.peers().filter(({ kind }) => kind === 'agent').map(({ kind, ...peer }) => peer)
+  }
+
+  async diagnose (agent?: string): Promise<Finding[]> {
+    return this.#parts.reachability.diagnose(checkSettings(z.string().max(256).optional(), agent, 'diagnose'))
   }
 
   on<Event extends keyof EventMap> (event: Event, listener: Listener<Event>): () => void {

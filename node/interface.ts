@@ -1,6 +1,9 @@
 import type { Accepted, CapabilityMap, Parsed, Received, Schema, Sent } from './schema-types.ts'
 import type { Priority } from '../protocols/channel/priority.ts'
+import type { Finding } from '../protocols/diagnosis.ts'
 import type { EventMap, Listener } from '../protocols/events.ts'
+
+export type { Finding }
 
 export interface AgentOptions {
   /** Replicas share a name, each with its own id. */
@@ -137,6 +140,8 @@ export interface Agent<Map = CapabilityMap> extends Calling<Map>, AsyncDisposabl
   withdraw(name: Name<Map>): Promise<void>
   /** The agents that this one is connected to. */
   peers(): PeerInfo[]
+  /** What `reach doctor` reports: on this agent, or on another of its tenant, by name or peer id, and the path to it. */
+  diagnose(agent?: string): Promise<Finding[]>
   /** Returns a function that stops listening. */
   on<Event extends keyof EventMap>(event: Event, listener: Listener<Event>): () => void
   stats(): Stats

@@ -1,10 +1,10 @@
 import { multiaddr } from '@multiformats/multiaddr'
-import { TCP } from '@multiformats/multiaddr-matcher'
 import { z } from 'zod'
 import { MAX_ADDRESSES, isMultiaddr } from '../protocols/address.ts'
 import { fieldPath, quote } from '../protocols/field-path.ts'
 import { nearNames } from '../protocols/near-names.ts'
 import { ReachError } from '../protocols/reach-error.ts'
+import { isDialable } from './stack/addresses.ts'
 
 /** An object of settings. A key that it does not know is an error that suggests the nearest. */
 export function settings<Shape extends z.ZodRawShape> (shape: Shape): z.ZodObject<Shape, z.core.$strict> {
@@ -24,8 +24,8 @@ export function checkSettings<Schema extends z.ZodType> (schema: Schema, value: 
   throw new ReachError('INVALID_CONFIG', `${source}: ${problems.join(' ')}`)
 }
 
-const tcpAddress = z.string().refine(text => isMultiaddr(text) && TCP.exactMatch(multiaddr(text)), {
-  error: ({ input }) => `${quote(String(input))} is not a TCP multiaddr, such as /ip4/0.0.0.0/tcp/8500 or /dns4/hub.example.com/tcp/8500`
+const tcpAddress = z.string().refine(text => isMultiaddr(text) && isDialable(multiaddr(text)), {
+  error: ({ input }) => `${quote(String(input))} is not a TCP multiaddr, such as /ip4/0.0.0.0/tcp/8500, /dns4/hub.example.com/tcp/8500 or /dns4/hub.example.com/tcp/443/tls/ws`
 })
 
 /** One address, or a list. */

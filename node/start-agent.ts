@@ -1,4 +1,3 @@
-import { multiaddr } from '@multiformats/multiaddr'
 import { z } from 'zod'
 import { Events } from '../protocols/events.ts'
 import { plainName } from '../protocols/names.ts'
@@ -8,14 +7,16 @@ import { Discovery } from './discovery/discovery.ts'
 import { openIdentity } from './identity/open-identity.ts'
 import { Member } from './member/member.ts'
 import { addressSetting, checkSettings, dataDirSetting, settings } from './options.ts'
+import { Reachability } from './paths/reachability.ts'
+import { isOnOneHost } from './paths/standing.ts'
 import { Provider } from './providing/provider.ts'
 import { Router } from './routing/router.ts'
-import { isLoopbackHost, toEndpoint } from './stack/addresses.ts'
 import type { Identity } from './identity/identity.ts'
 import type { Agent, AgentOptions } from './interface.ts'
 import type { Platform } from './platform/platform.ts'
 
 const MAX_CONNECTIONS = 4096
+const MAX_RELAY_CONNECTIONS = 32_768
 
 export const agentOptions = settings({
   name: plainName,
@@ -28,15 +29,16 @@ export const agentOptions = settings({
 
 /** No other host can join a network whose hubs are all on loopback, so its agents open no port to one. */
 function defaultListen ({ hubs }: Identity, announce: string[]): string[] {
-  const isLocal = announce.length === 0 && hubs.every(({ addresses }) => addresses.every(address => isLoopbackHost(toEndpoint(multiaddr(address)).host)))
+  const isLocal = announce.length === 0 && isOnOneHost(hubs)
   return [`/ip4/${isLocal ? '127.0.0.1' : '0.0.0.0'}/tcp/0`]
 }
 
-/** Builds an agent from its parts, on any platform, and joins it to its network. */
-export async function startAgent (given: AgentOptions, platform: Platform, events = new Events()): Promise<Agent> {
+/** Builds an agent from its parts, on any platform, and joins it to its network. With `startRelaying` it joins as a relay. */
+export async function startAgent (given: AgentOptions, platform: Platform, events = new Events(), startRelaying?: (member: Member) => Promise<void>): Promise<Agent> {
   const { listen, announce, allowedTenants, ...options } = checkSettings(agentOptions, given, 'createAgent')
   const { clock, random } = platform
-  const identity = openIdentity(options, platform)
+  const isRelay = startRelaying !== undefined
+  const identity = openIdentity({ ...options, kind: isRelay ? 'relay' : 'agent' }, platform)
   const member = await Member.create({
     platform,
     events,
@@ -46,7 +48,8 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
     listen: listen ?? defaultListen(identity, announce),
     announce,
     servesDht: false,
-    maxConnections: MAX_CONNECTIONS,
+    isRelay,
+    maxConnections: isRelay ? MAX_RELAY_CONNECTIONS : MAX_CONNECTIONS,
     credential: () => identity.credential,
     locate: peer => discovery.locate(peer),
     presence: peer => discovery.presence(peer),
@@ -54,13 +57,19 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   })
   const { caller, stopped } = member
   const discovery: Discovery = new Discovery({ platform, events, member, identity, allowedTenants })
+  const { hubLink } = discovery
+  const reachability = new Reachability({
+    platform, events, member, identity, isAnnounced: announce.length > 0, hub: () => hubLink.hub, hubFailure: () => hubLink.failure, moved: async () => discovery.publisher.moved()
+  })
   const router = new Router({ caller, events, finder: discovery.finder }, discovery.cache, () => identity.credential.tenant)
   const verbs = new Verbs({ caller, router, events, random, stopped })
   const provider: Provider = new Provider({ clock, events, identity, verbs, allowedTenants, publisher: discovery.publisher })
-  const agent = new ReachAgent({ events, identity, member, discovery, provider, verbs })
+  const agent = new ReachAgent({ events, identity, member, discovery, reachability, provider, verbs })
   try {
+    await startRelaying?.(member)
     await member.start()
     await discovery.hubLink.start()
+    await reachability.start()
   } catch (err) {
     await agent.stop({ grace: 0 })
     throw identity.explain(err)

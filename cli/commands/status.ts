@@ -23,6 +23,7 @@ export function register (program: Command): void {
         ['members', `${status.members}, and ${status.revoked} revoked`],
         ['agents', counts(status.agents)],
         ['capabilities', status.capabilities],
+        ['relay', counts({ ...status.relay })],
         ['refusals', counts(status.refusals)]
       ]))
     }))

@@ -4,6 +4,7 @@ import { addressSetting, dataDirSetting, settings } from '../../node/options.ts'
 import { plainName } from '../../protocols/names.ts'
 
 const DURATION_RULE = 'must be a duration with its unit, such as 500ms, 30s, 5m, 12h or 7d'
+const RATE_RULE = 'must be a number of bytes a second, such as 1e7'
 const PORT_RULE = 'must be a port, from 0 to 65535'
 
 /** A bare number is refused, since one reader takes it for seconds and another for milliseconds. */
@@ -27,6 +28,7 @@ export const SETTINGS = settings({
   listen: addresses.optional(),
   announce: addresses.optional(),
   dataDir: orText(text => text === 'false' ? false : text, dataDirSetting).optional(),
+  relayRate: orText(Number, z.number(RATE_RULE).positive(RATE_RULE)).optional(),
   http: settings({ port: port.optional(), host: z.string().min(1).optional() }).optional(),
   url: url.optional(),
   token: z.string().trim().regex(/^[\w.~+/=-]+$/, 'must be the text that `reach token` prints').optional(),

@@ -8,7 +8,7 @@ import type { Dialer } from '../../protocols/call/redial.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Identity } from '../identity/identity.ts'
 import type { Member } from '../member/member.ts'
-import type { Whereabouts } from '../member/paths.ts'
+import type { Whereabouts } from '../paths/ways.ts'
 import type { Platform } from '../platform/platform.ts'
 
 export interface DiscoveryParts {

@@ -88,6 +88,13 @@ export class Publisher {
     return turn
   }
 
+  /** The agent's addresses have changed. */
+  async moved (): Promise<boolean> {
+    this.parts.card.touch()
+    this.advertiseAll()
+    return this.publish()
+  }
+
   async leave (): Promise<void> {
     const { hubLink, member } = this.parts
     const { hub } = hubLink

@@ -4,6 +4,7 @@ import { hubAddress } from '../../protocols/membership/invite.ts'
 import { REVOCATION_LIFE } from '../../protocols/membership/revocation.ts'
 import { Trust } from '../../protocols/membership/trust.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
+import { relayList } from '../../protocols/relay.ts'
 import { SEED_BYTES, SigningKey } from '../../protocols/signing.ts'
 import { blob } from '../database.ts'
 import { DOCUMENTS_TABLE, Documents } from '../member/documents.ts'
@@ -32,6 +33,8 @@ export class Identity {
   readonly trust: Trust
   readonly documents: Documents
   hubs: HubAddress[]
+  /** The relays that are not hubs. They are stored, since they matter most while no hub can say where they are. */
+  relays: HubAddress[]
   /** Called when a credential is first stored. */
   onEnrolled?: () => void
   private current?: Credential
@@ -45,6 +48,7 @@ export class Identity {
     this.trust = new Trust(network, platform.clock)
     this.documents = new Documents(database, this.trust)
     this.hubs = z.array(hubAddress).parse(JSON.parse(database.setting('hubs')?.toString() ?? '[]'))
+    this.relays = relayList.parse(JSON.parse(database.setting('relays')?.toString() ?? '[]'))
     const stored = database.setting('credential')
     this.current = stored === undefined ? undefined : this.trust.openCredential(stored)
     this.learnHubs(invite?.hubs ?? [])
@@ -89,6 +93,12 @@ export class Identity {
     if (hubs.length === 0) { return }
     this.hubs = [...hubs, ...this.hubs.filter(({ id }) => !hubs.some(hub => hub.id === id))].slice(0, 64)
     this.database.set('hubs', Buffer.from(JSON.stringify(this.hubs)))
+  }
+
+  learnRelays (relays: HubAddress[]): void {
+    if (JSON.stringify(relays) === JSON.stringify(this.relays)) { return }
+    this.relays = relays
+    this.database.set('relays', Buffer.from(JSON.stringify(relays)))
   }
 
   remember ({ id, at, signed }: Revocation): void {

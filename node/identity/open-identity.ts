@@ -19,6 +19,8 @@ interface Place {
 
 export interface IdentityOptions {
   name: string
+  /** Default: agent. */
+  kind?: 'agent' | 'relay'
   invite?: string
   dataDir?: string | false
 }
@@ -62,31 +64,39 @@ function lowestFree (storage: Storage, folder: string): Database {
   throw invalid(`${MAX_REPLICAS} replicas already run under ${folder}. Give this one a dataDir, or use dataDir: false.`)
 }
 
-function checkInvite ({ kind, network, tenant }: Invite, place: Place, where: string): void {
-  if (kind !== 'agent') { throw invalid(`that invite admits a ${kind}, not an agent. Make one with \`reach invite\`.`) }
+function checkKind (found: Invite['kind'], kind: Invite['kind'], what: string): void {
+  const article = (kind: string): string => kind === 'agent' ? 'an agent' : `a ${kind}`
+  if (found !== kind) { throw invalid(`${what} ${article(found)}, not ${article(kind)}. Make one with \`reach invite${kind === 'relay' ? ' --relay' : ''}\`.`) }
+}
+
+function checkInvite ({ network, tenant }: Invite, place: Place, where: string): void {
   if (network !== place.network || tenant !== place.tenant) {
     throw invalid(`${where} belongs to another network or tenant than the invite at hand. Pass a matching invite, or choose another dataDir.`)
   }
 }
 
-function load (database: Database, platform: Platform, name: string, where: string, given?: Invite, place?: Place): Identity {
+function load (database: Database, platform: Platform, { name, kind = 'agent' }: IdentityOptions, where: string, given?: Invite, place?: Place): Identity {
   const stored = storedNetwork(database)
   const invite = given ?? (stored === undefined ? localInvite(platform.storage, name) : undefined)
   const network = stored ?? invite?.network ?? ''
-  if (invite !== undefined) { checkInvite(invite, place ?? { network, tenant: invite.tenant }, where) }
+  if (invite !== undefined) {
+    checkKind(invite.kind, kind, given === undefined ? 'with no invite, the hub beside it admits' : 'that invite admits')
+    checkInvite(invite, place ?? { network, tenant: invite.tenant }, where)
+  }
   const identity = new Identity(database, platform, name, network, invite)
   const { name: storedName, tenant } = identity.isEnrolled ? identity.credential : { name, tenant: invite?.tenant }
   if (storedName !== name || tenant !== (invite?.tenant ?? tenant)) {
     throw invalid(`${where} belongs to "${storedName}" of tenant "${tenant}". Give "${name}" a dataDir of its own.`)
   }
   if (invite === undefined) {
+    checkKind(identity.credential.kind, kind, `it has no invite, and ${where} belongs to`)
     identity.learnHubs(localHubs(platform.storage).filter(hub => hub.network === network).flatMap(hub => readInvite(hub.invite).hubs))
   }
   return identity
 }
 
 /** Finds and locks the agent's data folder, and the invite that it needs, if any. */
-export function openIdentity ({ name, dataDir, ...options }: IdentityOptions, platform: Platform): Identity {
+export function openIdentity ({ name, kind, dataDir, ...options }: IdentityOptions, platform: Platform): Identity {
   const { storage, env } = platform
   const text = options.invite ?? (env.REACH_INVITE?.trim() === '' ? undefined : env.REACH_INVITE)
   const invite = text === undefined ? undefined : readInvite(text)
@@ -94,7 +104,7 @@ export function openIdentity ({ name, dataDir, ...options }: IdentityOptions, pl
   const folder = place === undefined ? typeof dataDir === 'string' && resolve(dataDir) : defaultFolder(storage, place, name)
   const database = place === undefined || folder === false ? Database.openOrFail(storage, folder, AGENT_FORMAT) : lowestFree(storage, folder)
   try {
-    const identity = load(database, platform, name, `the data folder ${folder}`, invite, place)
+    const identity = load(database, platform, { name, kind }, `the data folder ${folder}`, invite, place)
     if (place !== undefined) { identity.onEnrolled = () => { storage.write(join(defaultFolder(storage, place, name), JOINED), '') } }
     return identity
   } catch (err) {

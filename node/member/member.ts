@@ -1,5 +1,4 @@
 import { multiaddr } from '@multiformats/multiaddr'
-import { MAX_ADDRESSES } from '../../protocols/address.ts'
 import { Callee } from '../../protocols/call/callee.ts'
 import { Caller } from '../../protocols/call/caller.ts'
 import { isService } from '../../protocols/call/frames.ts'
@@ -9,14 +8,14 @@ import { every } from '../../protocols/clock.ts'
 import { MINUTE } from '../../protocols/limits.ts'
 import { ENROLMENT } from '../../protocols/membership/enrolment.ts'
 import { GREETING, Gate } from '../../protocols/membership/gate.ts'
+import { HOP_PROTOCOL, PING, STOP_PROTOCOL } from '../../protocols/relay.ts'
 import { sharedController } from '../../protocols/shared-controller.ts'
+import { Paths } from '../paths/paths.ts'
 import { withoutPeerId } from '../stack/addresses.ts'
 import { createStack } from '../stack/stack.ts'
 import { DocumentTrade } from './document-trade.ts'
-import { Paths } from './paths.ts'
 import { Services } from './services.ts'
 import type { Documents } from './documents.ts'
-import type { Whereabouts } from './paths.ts'
 import type { Dialer } from '../../protocols/call/redial.ts'
 import type { Run } from '../../protocols/call/run.ts'
 import type { Timer } from '../../protocols/clock.ts'
@@ -25,6 +24,7 @@ import type { Hello } from '../../protocols/membership/gate.ts'
 import type { Revocation } from '../../protocols/membership/revocation.ts'
 import type { Trust } from '../../protocols/membership/trust.ts'
 import type { PeerInfo } from '../interface.ts'
+import type { Whereabouts } from '../paths/ways.ts'
 import type { Stack, StackOptions } from '../stack/stack.ts'
 import type { Connection, MessageStream } from '@libp2p/interface'
 
@@ -39,8 +39,8 @@ export interface MemberOptions extends Omit<StackOptions, 'ping'> {
   serve(run: Run, input: unknown): void
 }
 
-/** Every member has these, so they say nothing about what it serves. */
-const OWN_PROTOCOLS = new Set([GREETING.protocol, ENROLMENT.protocol, CHANNEL_PROTOCOL])
+/** No service of libp2p's needs to hear that a member has these. */
+const OWN_PROTOCOLS = new Set([GREETING.protocol, ENROLMENT.protocol, CHANNEL_PROTOCOL, HOP_PROTOCOL, STOP_PROTOCOL])
 
 /** What agents and hubs have in common: a libp2p node that only members can use, and the channel over it. */
 export class Member {
@@ -75,6 +75,7 @@ export class Member {
     }
     this.caller = new Caller({ clock, random, events, epoch, dialer })
     this.services = new Services(this.caller)
+    this.services.provide(PING, () => null)
     this.documents = options.documents
     const isHub = (): boolean => trust.isHub(this.id)
     const neighbours = (): string[] => this.peers().filter(({ kind }) => isHub() || kind !== 'hub').map(({ id }) => id)
@@ -91,7 +92,12 @@ export class Member {
 
   /** Where others should dial. */
   get addresses (): string[] {
-    return this.stack.libp2p.getMultiaddrs().slice(0, MAX_ADDRESSES).map(address => withoutPeerId(address).toString())
+    return this.stack.libp2p.getMultiaddrs().map(address => withoutPeerId(address).toString())
+  }
+
+  /** Those of them that pass through no relay. */
+  get ownAddresses (): string[] {
+    return this.addresses.filter(address => !this.stack.circuitAddresses.includes(address))
   }
 
   async start (): Promise<void> {
@@ -110,9 +116,14 @@ export class Member {
     })
   }
 
-  /** The members that this one is connected to, each by its newest connection. */
+  /** The members that this one is connected to, each by the connection that calls take. */
   peers (): Array<PeerInfo & Pick<Credential, 'kind'>> {
-    return [...new Map([...this.gate.members()].map(([{ direct }, { id, name, kind }, rtt]) => [id, { id, name, kind, path: direct ? 'direct' as const : 'relay' as const, rtt }])).values()]
+    const peers = new Map<string, PeerInfo & Pick<Credential, 'kind'>>()
+    for (const [connection, { id, name, kind }, rtt] of this.gate.members()) {
+      if (peers.has(id) && connection !== this.paths.best(id)) { continue }
+      peers.set(id, { id, name, kind, path: connection.direct ? 'direct' : 'relay', rtt: this.caller.link(id)?.rtt ?? rtt })
+    }
+    return [...peers.values()]
   }
 
   /** Honours a hub's revocation, and cuts the member off. Undefined if it was known. */
@@ -132,6 +143,7 @@ export class Member {
     this.stopping.abort(new Error('stopped'))
     this.sweeper?.cancel()
     this.callee.stop()
+    await this.paths.circuits.stop()
     await this.stack.libp2p.stop()
     this.gate.close()
   }
@@ -143,6 +155,7 @@ export class Member {
 
   private admitted (connection: Connection, hello: Hello): void {
     this.introduce(connection, hello)
+    this.paths.onAdmitted?.(connection)
     if (connection.direction === 'outbound' && hello.documents !== undefined) { this.trade.level(connection.remotePeer.toString(), hello.documents).catch(() => {}) }
   }
 

@@ -58,7 +58,7 @@ export const tcpNetwork: Network = {
   async connect (to, { signal, localPort }) {
     signal.throwIfAborted()
     // Only with a local address does libuv bind, and set SO_REUSEADDR.
-    const socket = net.connect({ ...to, noDelay: true, ...(localPort === undefined ? {} : { localAddress: '0.0.0.0', localPort }) })
+    const socket = net.connect({ ...to, noDelay: true, ...(localPort === undefined ? {} : { family: 4, localAddress: '0.0.0.0', localPort }) })
     try {
       await once(socket, 'connect', { signal })
     } catch (err) {

@@ -1,7 +1,7 @@
 import { yamux } from '@chainsafe/libp2p-yamux'
 import { Uint8ArrayList } from 'uint8arraylist'
 import { asBuffer } from '../../protocols/bytes.ts'
-import { DAY, KiB, MiB } from '../../protocols/limits.ts'
+import { DAY, KiB } from '../../protocols/limits.ts'
 import type { MessageStream, StreamMuxerFactory } from '@libp2p/interface'
 
 const HEADER = 12
@@ -50,8 +50,8 @@ function holdingWindowUpdates (connection: MessageStream): Below {
 }
 
 /** Stock yamux on the wire, with fewer packets. */
-export function quietYamux (): StreamMuxerFactory {
+export function quietYamux (maxStreamWindowSize: number): StreamMuxerFactory {
   // Our heartbeat does the keeping alive. The first ping stays, since yamux grows its windows only once it knows the round trip.
-  const inner = yamux({ keepAliveInterval: 24 * DAY, streamOptions: { maxStreamWindowSize: 8 * MiB } })()
+  const inner = yamux({ keepAliveInterval: 24 * DAY, streamOptions: { maxStreamWindowSize } })()
   return { protocol: inner.protocol, createStreamMuxer: connection => inner.createStreamMuxer(holdingWindowUpdates(connection) as MessageStream) }
 }

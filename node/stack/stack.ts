@@ -1,8 +1,10 @@
 import { noise } from '@chainsafe/libp2p-noise'
 import { serviceCapabilities } from '@libp2p/interface'
 import { kadDHT, passthroughMapper } from '@libp2p/kad-dht'
+import { multiaddr } from '@multiformats/multiaddr'
 import { createLibp2p } from 'libp2p'
-import { DAY, DIAL_TIMEOUT, HOUR } from '../../protocols/limits.ts'
+import { MAX_ADDRESSES } from '../../protocols/address.ts'
+import { DAY, DIAL_TIMEOUT, HOUR, MiB } from '../../protocols/limits.ts'
 import { BoundedDatastore } from './bounded-datastore.ts'
 import { noiseCrypto } from './noise-crypto.ts'
 import { quietYamux } from './quiet-yamux.ts'
@@ -10,13 +12,17 @@ import { TcpTransport } from './tcp-transport.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { SigningKey } from '../../protocols/signing.ts'
 import type { Platform } from '../platform/platform.ts'
-import type { AbortOptions, Libp2p, Libp2pEvents, PeerId, TypedEventTarget } from '@libp2p/interface'
+import type { AbortOptions, Libp2p, Libp2pEvents, PeerId, TypedEventTarget, Upgrader } from '@libp2p/interface'
 import type { AddressManager, TransportManager } from '@libp2p/interface-internal'
 import type { KadDHT, KadDHTComponents } from '@libp2p/kad-dht'
 
 export const DHT_PROTOCOL = '/agent-reach/kad/1.0.0'
 /** A record is a hint that cannot be withdrawn, so it lapses. Providers advertise again at half of this. */
 export const DHT_RECORD_LIFE = 6 * HOUR
+
+/** What one stream may have unread. A relay holds this much for each slow circuit, so it allows less. */
+const STREAM_WINDOW = 8 * MiB
+export const RELAY_WINDOW = 2 * MiB
 
 export interface StackOptions {
   platform: Platform
@@ -25,6 +31,8 @@ export interface StackOptions {
   listen: string[]
   announce: string[]
   servesDht: boolean
+  /** Whether it carries others' circuits, and so mirrors addresses too. */
+  isRelay: boolean
   maxConnections: number
   /** Resolves if the peer is a member that answers. */
   ping(peer: PeerId, options?: AbortOptions): Promise<void>
@@ -36,7 +44,14 @@ interface Internals {
   events: TypedEventTarget<Libp2pEvents>
 }
 
+/** What the circuit relay's library takes from libp2p unchanged. */
+type Components = Record<'peerId' | 'privateKey' | 'logger' | 'registrar' | 'addressManager' | 'connectionGater' | 'events', unknown> & { upgrader: Upgrader }
+
 export interface Stack extends Internals {
+  components: Components
+  tcp: TcpTransport
+  /** This member's addresses through relays. They follow its own wherever those are given out. */
+  circuitAddresses: string[]
   libp2p: Libp2p
   dht: KadDHT
   start(): Promise<void>
@@ -44,15 +59,16 @@ export interface Stack extends Internals {
 
 /** libp2p, set up for this product and not yet started. */
 export async function createStack ({ platform, events, key, ...options }: StackOptions): Promise<Stack> {
-  let tcp: TcpTransport | undefined
+  let tcp!: TcpTransport
+  const circuitAddresses: string[] = []
   const libp2p = await createLibp2p({
     start: false,
     privateKey: key.forLibp2p(),
-    addresses: { listen: options.listen, announce: options.announce },
+    addresses: { listen: options.listen, announce: options.announce, announceFilter: own => [...own.slice(0, MAX_ADDRESSES - circuitAddresses.length), ...circuitAddresses.map(address => multiaddr(`${address}/p2p/${key.id}`))] },
     datastore: new BoundedDatastore(events),
-    transports: [({ logger }) => (tcp = new TcpTransport(platform.network, events, logger))],
+    transports: [({ logger }) => (tcp = new TcpTransport(platform, events, logger, options.isRelay))],
     connectionEncrypters: [noise({ crypto: noiseCrypto(platform.random) })],
-    streamMuxers: [quietYamux],
+    streamMuxers: [() => quietYamux(options.isRelay ? RELAY_WINDOW : STREAM_WINDOW)],
     // It ends a connection on one late ping, which a busy handler causes.
     connectionMonitor: { enabled: false },
     connectionManager: {
@@ -66,10 +82,10 @@ export async function createStack ({ platform, events, key, ...options }: StackO
     peerStore: { maxAddressAge: 2 * DAY, maxPeerAge: 2 * DAY },
     services: {
       // The greeting tells members what identify would tell anyone, and proves what ping would.
-      ping: ({ addressManager, transportManager, events }: Internals) => ({
+      ping: ({ transportManager, events, peerId, privateKey, logger, registrar, addressManager, connectionGater, upgrader }: Internals & Components) => ({
         [serviceCapabilities]: ['@libp2p/identify', '@libp2p/ping'],
         ping: options.ping,
-        internals: { addressManager, transportManager, events }
+        internals: { addressManager, transportManager, events, components: { events, peerId, privateKey, logger, registrar, addressManager, connectionGater, upgrader } }
       }),
       dht: (components: object) => kadDHT({
         protocol: DHT_PROTOCOL,
@@ -87,13 +103,15 @@ export async function createStack ({ platform, events, key, ...options }: StackO
   libp2p.addEventListener('stop', () => { libp2p.services.ping.internals.addressManager._updatePeerStoreAddresses?.stop() })
   return {
     libp2p,
+    tcp,
+    circuitAddresses,
     dht: libp2p.services.dht,
     ...libp2p.services.ping.internals,
     async start () {
       try {
         await libp2p.start()
       } catch (err) {
-        throw tcp?.listenFailure ?? err
+        throw tcp.listenFailure ?? err
       }
     }
   }

@@ -1,13 +1,15 @@
 import { isIPv6 } from 'node:net'
 import { serviceCapabilities, transportSymbol } from '@libp2p/interface'
-import { TCP } from '@multiformats/multiaddr-matcher'
+import { WebSocketsSecure } from '@multiformats/multiaddr-matcher'
 import { TypedEventEmitter } from 'main-event'
 import { ReachError, codeOf, messageOf, toError } from '../../protocols/reach-error.ts'
 import { sharedController } from '../../protocols/shared-controller.ts'
-import { describeAddress, isLoopbackHost, isWildcardHost, toEndpoint, toMultiaddr } from './addresses.ts'
+import { describeAddress, isDialable, isLoopbackHost, isWebSocket, isWildcardHost, toEndpoint, toMultiaddr } from './addresses.ts'
+import { withMirror } from './mirror.ts'
 import { SocketConnection } from './socket-connection.ts'
 import type { Events } from '../../protocols/events.ts'
-import type { Network, Server, Socket } from '../platform/network.ts'
+import type { Endpoint, Network, Server, Socket } from '../platform/network.ts'
+import type { Platform } from '../platform/platform.ts'
 import type { ComponentLogger, Connection, CreateListenerOptions, DialTransportOptions, Listener, ListenerEvents, Logger, Transport, Upgrader } from '@libp2p/interface'
 import type { Multiaddr } from '@multiformats/multiaddr'
 
@@ -18,6 +20,7 @@ export function cannotListen (where: string, cause: unknown): ReachError {
 
 class TcpListener extends TypedEventEmitter<ListenerEvents> implements Listener {
   private server?: Server
+  private suffix = ''
   private readonly closing = sharedController()
 
   constructor (private readonly transport: TcpTransport, private readonly upgrader: Upgrader) {
@@ -25,8 +28,15 @@ class TcpListener extends TypedEventEmitter<ListenerEvents> implements Listener 
   }
 
   async listen (address: Multiaddr): Promise<void> {
+    const { network, mirrors, events } = this.transport
     try {
-      this.server = await this.transport.network.listen(toEndpoint(address), socket => { this.accept(socket) })
+      if (WebSocketsSecure.exactMatch(address)) { throw new Error('TLS is left to a reverse proxy. Listen on /ws behind one, and announce its /tls/ws address') }
+      if (isWebSocket(address)) {
+        this.suffix = '/ws'
+        this.server = await (await import('./websocket/listen.ts')).listenWebSocket(this.transport.platform, toEndpoint(address), events, socket => { this.accept(socket) })
+      } else {
+        this.server = await network.listen(toEndpoint(address), socket => { this.accept(mirrors ? withMirror(socket) : socket) })
+      }
     } catch (err) {
       throw (this.transport.listenFailure = cannotListen(describeAddress(address), err))
     }
@@ -34,7 +44,7 @@ class TcpListener extends TypedEventEmitter<ListenerEvents> implements Listener 
   }
 
   private accept (socket: Socket): void {
-    const connection = new SocketConnection(socket, { remoteAddr: toMultiaddr(socket.remote), direction: 'inbound', log: this.transport.log })
+    const connection = new SocketConnection(socket, { remoteAddr: this.addressOf(socket.remote), direction: 'inbound', log: this.transport.log })
     this.upgrader.upgradeInbound(connection, { signal: this.closing.signal }).catch(err => {
       if (toError(err).name === 'ConnectionDeniedError') { this.transport.events.refuse('connections') }
       connection.abort(toError(err))
@@ -48,7 +58,11 @@ class TcpListener extends TypedEventEmitter<ListenerEvents> implements Listener 
     const hosts = isWildcardHost(host)
       ? this.transport.network.interfaces().map(({ address }) => address).filter(address => isIPv6(address) === isIPv6(host) && !/^(fe80:|169\.254\.)/.test(address))
       : [host]
-    return hosts.sort((a, b) => Number(isLoopbackHost(b)) - Number(isLoopbackHost(a))).map(host => toMultiaddr({ host, port }))
+    return hosts.sort((a, b) => Number(isLoopbackHost(b)) - Number(isLoopbackHost(a))).map(host => this.addressOf({ host, port }))
+  }
+
+  private addressOf (endpoint: Endpoint): Multiaddr {
+    return this.suffix === '' ? toMultiaddr(endpoint) : toMultiaddr(endpoint).encapsulate(this.suffix)
   }
 
   updateAnnounceAddrs (): void {}
@@ -61,22 +75,31 @@ class TcpListener extends TypedEventEmitter<ListenerEvents> implements Listener 
   }
 }
 
-/** libp2p's TCP transport, over the platform's network. */
+/** libp2p's transport for TCP, bare or under a WebSocket, over the platform's network. */
 export class TcpTransport implements Transport {
   readonly [transportSymbol] = true
   readonly [Symbol.toStringTag] = 'agent-reach/tcp'
   readonly [serviceCapabilities] = ['@libp2p/transport']
   readonly log: Logger
+  readonly network: Network
   /** libp2p folds listen errors into the text of its own, so the cause is kept here. */
   listenFailure?: ReachError
 
-  constructor (readonly network: Network, readonly events: Events, logger: ComponentLogger) {
+  constructor (readonly platform: Platform, readonly events: Events, logger: ComponentLogger, readonly mirrors: boolean) {
+    this.network = platform.network
     this.log = logger.forComponent('reach:tcp')
   }
 
   async dial (address: Multiaddr, options: DialTransportOptions): Promise<Connection> {
-    const socket = await this.network.connect(toEndpoint(address), { signal: options.signal })
-    const connection = new SocketConnection(socket, { remoteAddr: address, direction: 'outbound', log: this.log })
+    const socket = isWebSocket(address)
+      ? await (await import('./websocket/connect.ts')).connectWebSocket(this.platform, toEndpoint(address), WebSocketsSecure.exactMatch(address), options.signal)
+      : await this.network.connect(toEndpoint(address), { signal: options.signal })
+    return this.secure(socket, address, options)
+  }
+
+  /** Runs the handshake on a socket that this member connected. Of two that connected to each other, one must not be the `initiator`. */
+  async secure (socket: Socket, remoteAddr: Multiaddr, options: DialTransportOptions & { initiator?: boolean }): Promise<Connection> {
+    const connection = new SocketConnection(socket, { remoteAddr, direction: options.initiator === false ? 'inbound' : 'outbound', log: this.log })
     try {
       return await options.upgrader.upgradeOutbound(connection, options)
     } catch (err) {
@@ -90,7 +113,7 @@ export class TcpTransport implements Transport {
   }
 
   listenFilter (addresses: Multiaddr[]): Multiaddr[] {
-    return addresses.filter(address => TCP.exactMatch(address))
+    return addresses.filter(isDialable)
   }
 
   dialFilter (addresses: Multiaddr[]): Multiaddr[] {

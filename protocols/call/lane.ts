@@ -35,6 +35,9 @@ export class Lane implements WireListener, PulseListener, RedialListener {
   private session = 0
   /** A call was given up, and no wire is known to have said so. The next RESUME will. */
   private owesCancel = false
+  /** The dial in progress may have taken the old connection. */
+  private owesMove = false
+  private pingedAt?: number
 
   constructor (private readonly parts: LinkParts, private readonly link: Link, readonly priority: Priority) {
     this.pulse = new Pulse(parts.clock, this)
@@ -78,6 +81,12 @@ export class Lane implements WireListener, PulseListener, RedialListener {
     if (this.wire === undefined) { this.redial.soon() }
   }
 
+  /** Takes a new wire, and resumes on it. */
+  move (): void {
+    this.owesMove = this.redial.isDialling
+    if (this.wire !== undefined) { this.redial.now() }
+  }
+
   /** Tells the callee that nothing will be resumed. */
   async close (): Promise<void> {
     const { wire } = this
@@ -102,7 +111,10 @@ export class Lane implements WireListener, PulseListener, RedialListener {
       return
     }
     const call = typeof header[1] === 'number' ? this.calls.get(header[1]) : undefined
-    if (call === undefined) { return }
+    if (call === undefined) {
+      if (header[0] === Frame.PONG) { this.ponged() }
+      return
+    }
     switch (header[0]) {
       case Frame.RESULT: this.answered(call, size).result(value); break
       case Frame.ITEM: call.item(value, count(header[2])); break
@@ -130,7 +142,7 @@ export class Lane implements WireListener, PulseListener, RedialListener {
     if (this.needsWire()) { this.probe() } else { this.pulse.giveUp() }
   }
 
-  opened ({ wire, epoch, session, highest }: Opened): void {
+  opened ({ wire, epoch, session, highest, rtt }: Opened): void {
     const [old, sameEpoch, sentId] = [this.wire, epoch === this.epoch, this.sentId]
     if (old !== undefined) {
       old.listener = IGNORE
@@ -147,6 +159,8 @@ export class Lane implements WireListener, PulseListener, RedialListener {
     this.session = session
     this.acks = []
     this.owesCancel = false
+    this.pingedAt = undefined
+    this.link.rtt = rtt
     this.link.opened()
     this.heard()
     const resumed = waiting.filter(({ id }) => known && id <= highest)
@@ -154,6 +168,7 @@ export class Lane implements WireListener, PulseListener, RedialListener {
     for (const call of this.calls.all()) {
       if (!known || call.id > highest) { this.transmit(wire, call) }
     }
+    if (this.owesMove) { this.move() }
     for (const call of lost) { call.lost(sameEpoch ? 'the provider gave up waiting for this agent to reconnect' : 'the provider restarted') }
   }
 
@@ -184,6 +199,7 @@ export class Lane implements WireListener, PulseListener, RedialListener {
   }
 
   ping (): void {
+    this.pingedAt ??= this.parts.clock.monotonic()
     this.wire?.send([Frame.PING])
   }
 
@@ -202,6 +218,11 @@ export class Lane implements WireListener, PulseListener, RedialListener {
 
   idle (): void {
     this.link.retire(this)
+  }
+
+  private ponged (): void {
+    if (this.pingedAt !== undefined) { this.link.rtt = this.parts.clock.monotonic() - this.pingedAt }
+    this.pingedAt = undefined
   }
 
   private transmit (wire: Wire, call: Call): void {

@@ -17,6 +17,8 @@ export class Link {
   /** The peer is silent, or its last wire broke or could not be made. */
   private inTrouble = false
   isLeaving = false
+  /** The last round trip that a lane timed, in milliseconds. */
+  rtt?: number
   private readonly lanes: Record<Priority, Lane | undefined> = { control: undefined, normal: undefined, bulk: undefined }
 
   constructor (private readonly parts: LinkParts, readonly peer: string) {}
@@ -44,6 +46,11 @@ export class Link {
     if (this.load > 0) { return }
     this.troubled()
     this.probe()
+  }
+
+  /** A better connection to the peer has opened. */
+  move (): void {
+    for (const lane of this.used()) { lane.move() }
   }
 
   heard (): void { this.inTrouble = false }

@@ -13,7 +13,7 @@ import type { MessageStream } from '@libp2p/interface'
 export interface Dialer {
   /**
    * A channel stream to a member. `fresh` asks for a new connection, because the present one is silent.
-   * An error whose details hold `refused: true` means that nothing listens at any of the peer's addresses.
+   * An error whose details hold `refused: true` means that nothing listens where the peer did, and `absent: true` that its relay has lost it.
    */
   open(peer: string, options: { fresh: boolean, signal: AbortSignal }): Promise<MessageStream>
   /** What a hub says of the peer. It is unknown while no hub can be reached. */
@@ -36,6 +36,7 @@ export interface Opened {
   session: number
   /** The highest call id that the session has seen. */
   highest: number
+  rtt: number
 }
 
 export interface RedialListener {
@@ -50,6 +51,8 @@ const FIRST_WAIT = 50
 const LONGEST_WAIT = 2 * SECOND
 /** With no hub to confirm a death, a port must stay closed this long to count as one. */
 const REFUSED_FOR = 5 * SECOND
+/** A peer whose connection to its relay merely broke is back within this. */
+const ABSENT_FOR = 2 * SECOND
 
 /** Gets a lane its wire, and a new one when that breaks. */
 export class Redial {
@@ -102,13 +105,14 @@ export class Redial {
     const { clock, dialer, epoch } = this.parts
     const stream = await dialer.open(this.peer, { fresh: this.listener.isSilent(), signal: stopped })
     await within(clock, DIAL_TIMEOUT, stopped, async signal => new Promise<void>((resolve, reject) => {
+      const askedAt = clock.monotonic()
       const onAbort = (): void => { wire.abort(signal.reason) }
       const wire: Wire = new Wire(stream, clock, {
         heard () {},
         closed: error => { reject(error ?? new Error('the channel closed while it was opening')) },
         frame: header => {
           if (header[0] !== Frame.OPENED) { return }
-          const opened = { wire, epoch: text(header[1], 64), session: count(header[2]), highest: count(header[3]) }
+          const opened = { wire, epoch: text(header[1], 64), session: count(header[2]), highest: count(header[3]), rtt: clock.monotonic() - askedAt }
           signal.removeEventListener('abort', onAbort)
           this.attempt = this.refusedSince = undefined
           this.failures++
@@ -125,12 +129,14 @@ export class Redial {
 
   private isFinal ({ code, details }: Failure): boolean {
     if (code === 'VERSION_MISMATCH' || (code === 'DENIED' && details?.reason !== 'expired')) { return true }
-    if (details?.refused !== true) {
+    const presence = this.parts.dialer.presence(this.peer)
+    const refused = details?.refused === true
+    if (!refused && !(details?.absent === true && presence === 'away')) {
       this.refusedSince = undefined
       return false
     }
     const now = this.parts.clock.monotonic()
-    const presence = this.parts.dialer.presence(this.peer)
+    if (!refused) { return now - (this.refusedSince ??= now) >= ABSENT_FOR }
     return presence === 'away' || (presence === 'unknown' && now - (this.refusedSince ??= now) >= REFUSED_FOR)
   }
 }
