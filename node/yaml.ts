@@ -1,7 +1,7 @@
 import { LineCounter, isMap, isNode, isScalar, parseDocument } from 'yaml'
 import { fieldPath } from '../protocols/field-path.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
-import type { Document } from 'yaml'
+import type { Document, YAMLError } from 'yaml'
 import type { z } from 'zod'
 
 /** Where the path's last key stands, or else the nearest thing around it. */
@@ -12,13 +12,22 @@ function offsetOf (document: Document, path: PropertyKey[]): number {
   return (isNode(node) ? node.range?.[0] : undefined) ?? offsetOf(document, path.slice(0, -1))
 }
 
+function explain ({ code, message, pos: [start] }: YAMLError, source: string): string {
+  const [line] = source.slice(start).split('\n', 1)
+  if (line.includes('\u00a0')) { return 'this line has a no-break space, where YAML needs an ordinary one' }
+  if (line.startsWith('```')) { return 'this line is a Markdown fence, which is not YAML' }
+  return code === 'MULTIPLE_DOCS' ? 'a second YAML document starts here, and only one is read' : message
+}
+
 /** Checks a user's YAML against a schema. Each problem names its file and line, and never quotes the line, which may hold a secret. */
 export function parseYaml<Schema extends z.ZodType> (schema: Schema, text: string, file: string): z.output<Schema> {
   const lineCounter = new LineCounter()
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: 'error' })
+  // YAML counts a lone CR as a line break, and the parser does not.
+  const source = text.replace(/\r\n?/g, '\n')
+  const document = parseDocument(source, { lineCounter, prettyErrors: false, logLevel: 'error' })
   const at = (offset: number, message: string): string => `${file}:${lineCounter.linePos(offset).line}: ${message.replace(/[^.?]$/, '$&.')}`
   const [fault] = [...document.errors, ...document.warnings]
-  if (fault !== undefined) { throw new ReachError('INVALID_CONFIG', at(fault.pos[0], fault.code === 'MULTIPLE_DOCS' ? 'a second YAML document starts here, and only one is read' : fault.message)) }
+  if (fault !== undefined) { throw new ReachError('INVALID_CONFIG', at(fault.pos[0], explain(fault, source))) }
 
   let value: unknown
   try {
@@ -26,10 +35,11 @@ export function parseYaml<Schema extends z.ZodType> (schema: Schema, text: strin
   } catch (err) {
     throw new ReachError('INVALID_CONFIG', `${file}: ${messageOf(err)}`)
   }
-  const checked = schema.safeParse(value)
+  const checked = schema.safeParse(value, { reportInput: true })
   if (checked.success) { return checked.data }
   throw new ReachError('INVALID_CONFIG', checked.error.issues.map(issue => {
     const offset = offsetOf(document, issue.code === 'unrecognized_keys' ? [...issue.path, issue.keys[0]] : issue.path)
-    return at(offset, issue.path.length === 0 ? issue.message : `${fieldPath('', issue.path)}: ${issue.message}`)
+    const message = issue.code === 'invalid_type' && issue.input === null ? 'has no value. Give it one, or remove the line' : issue.message
+    return at(offset, issue.path.length === 0 ? message : `${fieldPath('', issue.path)}: ${message}`)
   }).join(' '))
 }

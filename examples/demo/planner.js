@@ -1,3 +1,4 @@
+/* eslint-disable no-console */
 // A caller. It names capabilities, and never an address.
 import { createAgent } from 'agent-reach'
 

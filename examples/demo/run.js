@@ -1,3 +1,4 @@
+/* eslint-disable no-console */
 // Starts a hub and three agents, each a process of its own, on loopback and with state that is thrown away.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'

@@ -12,7 +12,8 @@ describe('reach hub', function () {
   beforeEach(() => { shell = new TestShell() })
   afterEach(async () => shell.stop())
 
-  for (const signal of ['SIGINT', 'SIGTERM'] as const) {
+  const SIGNALS = ['SIGINT', 'SIGTERM'] as const
+  SIGNALS.forEach(signal => {
     it(`says where it listens, logs no secret, and stops cleanly on ${signal}`, async () => {
       const hub = await shell.spawnHub()
       const [url] = await hub.printed(/http:\S+/)
@@ -26,7 +27,7 @@ describe('reach hub', function () {
       expect(stdout + stderr).to.not.include('reach1_').and.not.include(token)
       expect(readdirSync(join(shell.home, 'hubs'))).to.deep.equal([])
     })
-  }
+  })
 
   it('takes its settings from a file, whose paths start at the file', async () => {
     mkdirSync(join(shell.home, 'etc'))

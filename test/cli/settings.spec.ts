@@ -45,6 +45,8 @@ describe('the command line\'s settings', () => {
     await expect(load('# ours\nDatadir: x')).to.be.rejectedWith('reach.yaml:2: "Datadir" is not a setting. Did you mean "dataDir"?')
     await expect(load('listen:\n  - /ip4/127.0.0.1/tcp/1\n  - localhost:8500')).to.be.rejectedWith('reach.yaml:3: listen[1]: "localhost:8500" is not a TCP multiaddr')
     await expect(load('ttl: 1d\nttl: 2d')).to.be.rejectedWith('reach.yaml:2: Map keys must be unique')
+    await expect(load('ttl: 1d\rhttp:\r')).to.be.rejectedWith('reach.yaml:2: http: has no value')
+    await expect(load('ttl:\u00a01d\ntenant: acme')).to.be.rejectedWith('reach.yaml:1: this line has a no-break space')
     await expect(load(Buffer.from('\ufeffttl: 1d', 'utf16le'))).to.be.rejectedWith('as UTF-8 text')
   })
 

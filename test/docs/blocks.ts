@@ -44,3 +44,8 @@ export function npmScripts ({ language, code }: Block): string[] | undefined {
   if (language !== 'sh' || !commands.every(command => command.startsWith('npm '))) { return undefined }
   return commands.flatMap(command => /^npm run (?:-\S+ )*(\S+)/.exec(command)?.[1] ?? /^npm (test)/.exec(command)?.[1] ?? [])
 }
+
+/** A saved file that no later block names would never be run. */
+export function isUnusedFile ({ file, line }: Block, page: Block[]): boolean {
+  return file !== undefined && !page.some(later => later.line > line && later.code.includes(file))
+}

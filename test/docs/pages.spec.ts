@@ -5,7 +5,7 @@ import { expect } from 'aegir/chai'
 import ts from 'typescript'
 import { ROOT } from '../fixtures/process.ts'
 import { REACH } from '../fixtures/shell.ts'
-import { blocksOf, npmScripts, pages } from './blocks.ts'
+import { blocksOf, isUnusedFile, npmScripts, pages } from './blocks.ts'
 import { Reader } from './reader.ts'
 
 const { scripts } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')) as { scripts: object }
@@ -45,18 +45,17 @@ describe('the docs', function () {
         rmSync(folder, { recursive: true, force: true })
       })
 
-      for (const block of blocks) {
+      blocks.forEach(block => {
         it(`has working ${block.language} at line ${block.line}`, async () => {
-          const { file, line } = block
           const named = npmScripts(block)
           if (named !== undefined) {
             expect(Object.keys(scripts)).to.include.members(named)
             return
           }
-          if (file !== undefined) { expect(blocks.some(later => later.line > line && later.code.includes(file)), `a later block uses ${file}`).to.equal(true) }
+          expect(isUnusedFile(block, blocks), `no later block uses ${block.file}`).to.equal(false)
           await reader.follow(block)
         })
-      }
+      })
     })
   }
 
