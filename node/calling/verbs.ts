@@ -69,6 +69,7 @@ export class Verbs {
     try {
       return this.parts.caller.stream(this.request(capability, input, options, 0, parent))
     } catch (err) {
+      // eslint-disable-next-line require-yield -- it fails when it is first read, as any stream does
       return (async function * () { throw err })()
     }
   }

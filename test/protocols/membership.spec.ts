@@ -1,6 +1,6 @@
 import { expect } from 'aegir/chai'
 import { Frame } from '../../protocols/call/frames.ts'
-import { DAY } from '../../protocols/limits.ts'
+import { DAY, MINUTE } from '../../protocols/limits.ts'
 import { CHANNEL, ForeignChannel, ForeignPeer, packr } from '../fixtures/foreign-peer.ts'
 import { TestNetwork } from '../fixtures/network.ts'
 import { failure, until } from '../fixtures/outcomes.ts'
@@ -109,6 +109,17 @@ describe('membership', () => {
       await hub.stop()
       clock.dateAhead = 8 * DAY
       expect(await caller.call('ping')).to.equal('pong')
+    })
+
+    it('are renewed while an agent runs, and checked again on its open connections', async () => {
+      const [caller, negligent] = [await start('caller'), await ForeignPeer.enrolled(network)]
+      await Promise.all([caller.call('who'), negligent.channel(provider.id)])
+      clock.dateAhead = 8 * DAY
+      clock.step(MINUTE)
+      await until(() => !provider.peers().some(({ name }) => name === 'foreign'))
+      const newcomer = await start('newcomer')
+      await newcomer.provide('ping', () => 'pong')
+      await until(async () => Promise.all([newcomer.call('who'), caller.call('ping')]).then(() => true, () => false))
     })
 
     it('admit nobody once lapsed, but can be renewed then, unless revoked', async () => {
