@@ -87,7 +87,12 @@ export class Execution {
     if (run.deadline <= parts.clock.monotonic()) {
       run.expire()
     } else if (run.working) {
-      parts.failed(run, this.failure(err))
+      try {
+        parts.failed(run, this.failure(err))
+      } catch {
+        // Its getters are the handler's own code too.
+        parts.failed(run, this.failure('it threw a value that cannot be read'))
+      }
     }
     this.provision.turnstile.leave()
   }

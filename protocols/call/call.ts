@@ -89,9 +89,10 @@ export abstract class Call implements Expiring {
 
   progress (value: unknown): void {
     try {
-      this.request.onProgress?.(value)
+      const heard: unknown = this.request.onProgress?.(value)
+      if (heard instanceof Promise) { heard.catch(cause => { this.progressThrew(cause) }) }
     } catch (cause) {
-      this.fail({ code: 'CANCELLED', message: `the call to ${this.description} was cancelled, because its onProgress threw.`, cause })
+      this.progressThrew(cause)
     }
   }
 
@@ -130,6 +131,10 @@ export abstract class Call implements Expiring {
     this.lane?.abandon(this, code === 'TIMEOUT')
     this.settle(error)
     this.reject(error)
+  }
+
+  private progressThrew (cause: unknown): void {
+    this.fail({ code: 'CANCELLED', message: `the call to ${this.description} was cancelled, because its onProgress threw.`, cause })
   }
 
   protected settle (error?: ReachError): void {

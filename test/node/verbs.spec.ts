@@ -107,21 +107,23 @@ describe('the verbs', () => {
     expect(await caller.call('inner')).not.to.include({ traceId: outer.traceId })
   })
 
-  it('cancels a call whose onProgress throws', async () => {
+  it('cancels a call whose onProgress throws or rejects', async () => {
     const held = new HeldHandler()
     await provider.provide('report', async (input, ctx) => held.handler(ctx.progress(input), ctx))
     await failure(caller.call('report', 1, { onProgress () { throw new Error('no screen') } }), 'CANCELLED', 'onProgress')
     await held.aborted()
+    await failure(caller.call('report', 1, { async onProgress () { throw new Error('no screen') } }), 'CANCELLED', 'onProgress')
   })
 
   it('reports whatever a handler throws, without the provider\'s stack', async () => {
-    const thrown = [Object.assign(new TypeError('no such city'), { code: 'E_CITY' }), 'text', undefined, Object.create(null), new ReachError('DENIED', 'not yours', { details: { owner: 'x' } })]
+    const unreadable = { get code () { throw new Error('unreadable') } }
+    const thrown = [Object.assign(new TypeError('no such city'), { code: 'E_CITY' }), 'text', undefined, Object.create(null), unreadable, new ReachError('DENIED', 'not yours', { details: { owner: 'x' } })]
     await provider.provide('throw', index => { throw thrown[Number(index)] })
     const { cause, details } = await failure(caller.call('throw', 0), 'HANDLER_FAILED', '"throw" on "provider"', 'no such city')
     expect(cause).to.include({ name: 'TypeError', code: 'E_CITY', stack: 'TypeError: no such city' })
     expect(details).to.deep.include({ capability: 'throw', provider: { id: provider.id, name: 'provider' } })
-    for (const index of [1, 2, 3]) { await failure(caller.call('throw', index), 'HANDLER_FAILED') }
-    expect((await failure(caller.call('throw', 4), 'DENIED', 'not yours')).details).to.include({ owner: 'x' })
+    for (const index of [1, 2, 3, 4]) { await failure(caller.call('throw', index), 'HANDLER_FAILED') }
+    expect((await failure(caller.call('throw', 5), 'DENIED', 'not yours')).details).to.include({ owner: 'x' })
   })
 
   it('never passes off a nested call\'s error as a sign that the handler did not run', async () => {
