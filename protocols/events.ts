@@ -32,6 +32,8 @@ export interface EventMap {
   'run:end': RunEvent & Outcome
   /** Nobody provides a capability that was called. */
   miss: { capability: string, tenant: string, near: string[] }
+  /** A call has to wait for its turn at a capability. `waiting` counts it too. */
+  queued: { capability: string, waiting: number }
   /** A bound, or a check, turned something away. */
   refusal: { bound: string, peer?: string }
   /** A newer edition of one of the network's documents, such as its policy, is in force here. */

@@ -128,6 +128,7 @@ export class Provider {
       this.execute(provision, run, input)
     } else if (provision.turnstile.wait(run, () => { this.execute(provision, run, input) })) {
       run.accept()
+      this.parts.events.emit('queued', { capability: run.arrival.capability, waiting: provision.turnstile.length })
     } else {
       this.parts.events.refuse('capability queue', run.caller.id)
       run.refuse({ code: 'OVERLOADED', message: `"${run.arrival.capability}" on "${this.parts.identity.name}" is at its concurrency, and its queue is full. Try again later, or add providers.` })

@@ -8,6 +8,11 @@ export class Turnstile {
 
   constructor (private readonly concurrency: number, private readonly queue: number) {}
 
+  /** How many runs wait. */
+  get length (): number {
+    return this.waiting.size
+  }
+
   /** Whether the run may start now. If so, it must `leave` when its handler ends. */
   tryEnter (): boolean {
     if (this.running >= this.concurrency || this.waiting.size > 0) { return false }

@@ -1,0 +1,13 @@
+import { scenarioNames, shippedScenario } from '../../sim/catalogue.ts'
+import { runScenario } from '../../sim/index.ts'
+
+describe('the shipped scenarios', function () {
+  this.timeout(120_000)
+
+  for (const name of scenarioNames()) {
+    it(`${name} passes, with the same trace twice`, async () => {
+      const { failure } = await runScenario(await shippedScenario(name), { name, twice: true })
+      if (failure !== undefined) { throw failure }
+    })
+  }
+})
