@@ -113,6 +113,9 @@ export async function createStack ({ platform, events, key, ...options }: StackO
       } catch (err) {
         throw tcp.listenFailure ?? err
       }
+      // libp2p keeps a public address back until AutoNAT has confirmed it, and this stack has no AutoNAT.
+      const { addressManager, transportManager } = libp2p.services.ping.internals
+      for (const address of transportManager.getAddrs()) { addressManager.confirmObservedAddr(address, { type: 'transport' }) }
     }
   }
 }
