@@ -4,32 +4,43 @@ import { CERTIFICATE, CREDENTIAL, networkOf, renewalTime } from '../protocols/me
 import { REVOCATION } from '../protocols/membership/revocation.ts'
 import { Trust } from '../protocols/membership/trust.ts'
 import { DEFAULT_TENANT } from '../protocols/names.ts'
+import { ReachError } from '../protocols/reach-error.ts'
 import { SEED_BYTES, SigningKey } from '../protocols/signing.ts'
 import type { Database } from '../node/database.ts'
 import type { Platform } from '../node/platform/platform.ts'
 import type { Clock } from '../protocols/clock.ts'
 import type { Credential, CredentialContent } from '../protocols/membership/credential.ts'
+import type { Invite } from '../protocols/membership/invite.ts'
 
 export type Membership = Omit<CredentialContent, 'issued' | 'expires' | 'certificate'>
 
-/** A hub's key, and what it signs with it. On the first start it makes the network's root key too. */
+/** A hub's key, and what it signs with it. A first start with no invite makes the network's root key too. */
 export class Authority {
   readonly key: SigningKey
   readonly trust: Trust
   readonly isNewNetwork: boolean
-  private readonly certificate: Buffer
+  private readonly root?: SigningKey
   private readonly clock: Clock
+  private stored?: Buffer
   private own?: Credential
 
-  constructor (database: Database, { clock, random }: Platform) {
+  constructor (private readonly database: Database, { clock, random }: Platform, invite?: Invite) {
     const seed = (name: string): SigningKey => new SigningKey(database.settingOr(name, () => random.bytes(SEED_BYTES)))
     this.clock = clock
     this.key = seed('seed')
-    this.isNewNetwork = database.setting('certificate') === undefined
-    const root = this.isNewNetwork ? seed('root') : this.key
-    this.certificate = database.settingOr('certificate', () => CERTIFICATE.sign({ hub: this.key.id }, root))
-    this.trust = new Trust(networkOf(CERTIFICATE.open(this.certificate).signer), clock)
-    this.trust.checkHub(this.key.id, this.certificate)
+    this.stored = database.setting('certificate')
+    this.isNewNetwork = this.stored === undefined && invite === undefined
+    this.root = this.isNewNetwork || database.setting('root') !== undefined ? seed('root') : undefined
+    if (this.isNewNetwork) { this.stored = database.settingOr('certificate', () => this.certify(this.key.id)) }
+    this.trust = new Trust(this.stored === undefined ? invite?.network ?? '' : networkOf(CERTIFICATE.open(this.stored).signer), clock)
+    if (this.stored !== undefined) { this.trust.checkHub(this.key.id, this.stored) }
+    if (invite !== undefined && invite.network !== this.trust.network) {
+      throw new ReachError('INVALID_CONFIG', 'this hub\'s data folder belongs to another network than the invite. Choose another dataDir, or start it with no invite.')
+    }
+  }
+
+  get isCertified (): boolean {
+    return this.stored !== undefined
   }
 
   /** The hub's own. */
@@ -38,6 +49,27 @@ export class Authority {
       this.own = this.issue({ id: this.key.id, kind: 'hub', name: 'hub', named: true, tenant: DEFAULT_TENANT, roles: [], provide: false, invite: '' })
     }
     return this.own
+  }
+
+  private get certificate (): Buffer {
+    if (this.stored === undefined) { throw new ReachError('UNAVAILABLE', 'this hub is still joining its network.') }
+    return this.stored
+  }
+
+  checkHoldsRoot (): SigningKey {
+    if (this.root === undefined) { throw new ReachError('DENIED', 'only the hub that made the network holds its root key, and can add a hub. Ask that one.') }
+    return this.root
+  }
+
+  /** The root key's word that `hub` is one. */
+  certify (hub: string): Buffer {
+    return CERTIFICATE.sign({ hub }, this.checkHoldsRoot())
+  }
+
+  /** Takes the certificate that a hub's invite was traded for. */
+  accept (certificate: Buffer): void {
+    this.trust.checkHub(this.key.id, certificate)
+    this.stored = this.database.settingOr('certificate', () => certificate)
   }
 
   issue ({ id, kind, name, named, tenant, roles, provide, invite }: Membership): Credential {

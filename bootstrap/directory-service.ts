@@ -1,73 +1,110 @@
-import { admitsTenant, openCard } from '../protocols/card.ts'
-import { JOIN, LEAVE, MAX_INTERESTS, PUBLISH, RENEW, WATCH, interestKey } from '../protocols/directory.ts'
+import { openCard } from '../protocols/card.ts'
+import { JOIN, LEAVE, PUBLISH, RENEW, WATCH, interestKey } from '../protocols/directory.ts'
+import { byPreference } from '../protocols/hubs.ts'
+import { SECOND } from '../protocols/limits.ts'
 import { denial } from '../protocols/membership/trust.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
+import { DhtAppointer } from './dht-appointer.ts'
 import { Directory } from './directory.ts'
+import { Federation } from './federation.ts'
 import { Watcher } from './watcher.ts'
-import type { DirectoryParts, Entry } from './directory.ts'
-import type { Member } from '../node/member/member.ts'
+import { Watches } from './watches.ts'
+import type { Entry } from './directory.ts'
+import type { FederationParts } from './federation.ts'
+import type { Revoked } from './roll.ts'
+import type { Database } from '../node/database.ts'
 import type { Card } from '../protocols/card.ts'
 import type { Credential } from '../protocols/membership/credential.ts'
+import type { z } from 'zod'
 
-export interface DirectoryServiceParts extends Omit<DirectoryParts, 'changed'> {
-  member: Member
-  revocations(): Buffer[]
+/** For this long after a restart, members that came while the hub was away may not have found it yet. */
+const SETTLING = 15 * SECOND
+/** How many members a hub sends to another between sweeps, so that a new hub is not swamped. */
+const MOVES_A_SWEEP = 100
+
+export interface DirectoryServiceParts extends Omit<FederationParts, 'directory' | 'revoked'> {
+  database: Database
 }
 
 /** The hub's end of the directory protocol. */
 export class DirectoryService {
   readonly directory: Directory
+  readonly federation: Federation
+  private readonly appointer: DhtAppointer
   private readonly joined = new Map<string, Watcher>()
-  private readonly watchers = new Map<string, Set<Watcher>>()
+  private readonly watches: Watches
+  private readonly settledAt: number
+  private pushed = 0
+  private moves = 0
   private closed = false
 
   constructor (private readonly parts: DirectoryServiceParts) {
-    const { member: { services, stack, documents }, revocations } = parts
-    const directory = this.directory = new Directory({ ...parts, changed: (entry, before) => { this.push(entry, before) } })
+    const { member: { id, services, stack }, platform: { clock }, events } = parts
+    const directory = this.directory = new Directory({ ...parts, id, clock, changed: (entry, before) => { this.changed(entry, before) } })
+    this.federation = new Federation({ ...parts, directory, revoked: members => { void this.revoke(members) } })
+    this.appointer = new DhtAppointer({ ...parts, clock, directory })
+    this.watches = new Watches(events)
+    this.settledAt = directory.entries.size === 0 ? 0 : clock.monotonic() + SETTLING
 
-    services.provide(JOIN, ({ card, leaving }, from) => {
-      const watcher = new Watcher(parts.member, from, leaving)
-      this.part(from.id)
-      const { seq } = this.publish(card, watcher).card
-      this.joined.set(from.id, watcher)
-      return { seq, revocations: revocations(), documents: documents.digest }
+    services.provide(JOIN, async (request, from) => this.join(request, from))
+    services.provide(PUBLISH, async ({ card }, from) => {
+      directory.publish(this.renew(this.watcher(from)), this.open(card, from))
+      await this.federation.flush()
     })
-    services.provide(PUBLISH, ({ card }, from) => { this.publish(card, this.watcher(from)) })
     services.provide(RENEW, (_, from) => {
       this.renew(this.watcher(from))
-      return { documents: documents.digest }
+      return { ...this.news(), move: this.betterHub(from.id) }
     })
-    services.provide(LEAVE, (_, from) => { this.renew(Object.assign(this.watcher(from), { leaving: true })) })
-    services.provide(WATCH, ({ add, remove }, from) => {
-      const watcher = this.watcher(from)
-      for (const interest of remove) { this.unwatch(watcher, interestKey(interest)) }
-      for (const interest of add) { this.watch(watcher, interestKey(interest)) }
-      const found = new Set(add.flatMap(interest => directory.find(interest, from.tenant)))
-      return { stamp: directory.stamp, listings: watcher.page(found), near: add.length === 1 && found.size === 0 ? directory.near(add[0], from.tenant) : [] }
+    services.provide(LEAVE, async (_, from) => {
+      this.renew(Object.assign(this.watcher(from), { leaving: true }))
+      await this.federation.flush()
     })
+    services.provide(WATCH, (request, from) => this.watch(request, this.watcher(from)))
     stack.libp2p.addEventListener('peer:disconnect', ({ detail }) => {
       const entry = this.part(detail.toString()) ? directory.entries.get(detail.toString()) : undefined
       if (entry !== undefined && !this.closed) { this.guarded(() => { directory.setPresence(entry, 'offline') }) }
     })
   }
 
-  /** Resolves once every joined member has been told. */
-  async revoke (revoked: Array<{ id: string, signed: Buffer }>): Promise<void> {
-    for (const { id } of revoked) {
+  /** How many members hold their lease at this hub. */
+  get size (): number {
+    return this.joined.size
+  }
+
+  /** Cuts them off, and resolves once every joined member and linked hub has been told. */
+  async revoke (revoked: Revoked[]): Promise<void> {
+    const { member, events } = this.parts
+    if (revoked.length === 0) { return }
+    // A hub hears of its own revocation before it is cut off, and sends its members elsewhere.
+    if (revoked.some(({ id }) => this.federation.linked.includes(id))) { await this.federation.flush() }
+    if (this.closed) { return }
+    for (const { id, name, tenant, signed } of revoked) {
       const entry = this.directory.entries.get(id)
       this.part(id)
-      if (entry !== undefined) { this.directory.remove(entry) }
+      member.revoke(signed)
+      this.guarded(() => {
+        if (entry !== undefined) { this.directory.remove(entry) }
+        this.federation.retire(id)
+        this.appointer.review()
+      })
+      events.emit('member', { id, name, tenant, state: 'revoked' })
     }
-    await Promise.all([...this.joined.values()].map(async watcher => watcher.tellRevoked(revoked.map(({ signed }) => signed))))
+    await Promise.all([this.federation.flush(), ...[...this.joined.values()].map(async watcher => watcher.tellRevoked(revoked.map(({ signed }) => signed)))])
   }
 
   sweep (): void {
-    this.guarded(() => { this.directory.sweep() })
+    this.moves = 0
+    this.guarded(() => {
+      this.directory.sweep()
+      this.appointer.review()
+    })
   }
 
   /** The hub's own stop says nothing about its members. */
   close (): void {
     this.closed = true
+    this.federation.stop()
+    this.appointer.stop()
   }
 
   /** With no request to fail, a full disk is the operator's to hear of. The directory in memory stays right. */
@@ -79,55 +116,82 @@ export class DirectoryService {
     }
   }
 
+  private async join ({ card, turn: given, leaving, dht }: z.output<typeof JOIN.request>, from: Credential): Promise<z.input<typeof JOIN.reply>> {
+    const { member, roll } = this.parts
+    const behind = this.directory.entries.get(from.id)
+    const turn = given ?? (behind?.turn ?? 0) + 1
+    if (behind !== undefined && behind.turn >= turn) { return { ...this.news(), seq: behind.card.seq, revocations: [], retryAbove: behind.turn } }
+    const entry = this.directory.join(this.open(card, from), turn, leaving ? 'offline' : 'online')
+    this.part(from.id)
+    this.joined.set(from.id, new Watcher(member, from, leaving))
+    await Promise.all([this.federation.flush(), dht && this.appointer.consider(entry)])
+    return { ...this.news(), seq: entry.card.seq, revocations: roll.recentRevocations() }
+  }
+
+  private watch ({ add, remove }: z.output<typeof WATCH.request>, watcher: Watcher): z.input<typeof WATCH.reply> {
+    const { catalog, stamp } = this.directory
+    const { tenant } = watcher.credential
+    for (const interest of remove) { this.watches.remove(watcher, interestKey(interest)) }
+    for (const interest of add) { this.watches.add(watcher, interestKey(interest)) }
+    const found = new Set(add.flatMap(interest => catalog.find(interest, tenant)))
+    const near = add.length === 1 && found.size === 0 ? catalog.near(add[0], tenant) : []
+    return { stamp, listings: watcher.page(found), near, settling: this.parts.platform.clock.monotonic() < this.settledAt }
+  }
+
+  private news (): { documents: string, members: number } {
+    return { documents: this.parts.member.documents.digest, members: this.directory.online }
+  }
+
+  private betterHub (member: string): string | undefined {
+    const { linked } = this.federation
+    if (linked.length === 0 || this.moves >= MOVES_A_SWEEP) { return undefined }
+    const [best] = byPreference(member, [this.parts.member.id, ...linked])
+    if (best === this.parts.member.id) { return undefined }
+    this.moves++
+    return best
+  }
+
   private watcher ({ id }: Credential): Watcher {
     const watcher = this.joined.get(id)
     if (watcher === undefined) { throw new ReachError('UNAVAILABLE', 'the hub has restarted, or lost this member\'s connection.') }
     return watcher
   }
 
-  private publish (signed: Buffer, { credential, leaving }: Watcher): Entry {
-    const known = this.directory.entries.get(credential.id)?.card
+  private open (signed: Buffer, { id }: Credential): Card {
+    const known = this.directory.entries.get(id)?.card
     const card = known?.signed.equals(signed) === true ? known : openCard(signed, this.parts.trust)
-    if (card.id !== credential.id) { throw denial('stranger', 'a member publishes only its own card.') }
-    return this.directory.publish(card, leaving ? 'offline' : 'online')
+    if (card.id !== id) { throw denial('stranger', 'a member publishes only its own card.') }
+    return card
   }
 
-  private renew ({ credential, leaving }: Watcher): void {
+  private renew ({ credential, leaving }: Watcher): Entry {
     const entry = this.directory.entries.get(credential.id)
     if (entry === undefined) { throw new ReachError('UNAVAILABLE', 'the hub has forgotten this member\'s card.') }
     this.directory.renew(entry, leaving ? 'offline' : 'online')
-  }
-
-  private watch (watcher: Watcher, key: string): void {
-    if (watcher.interests.size >= MAX_INTERESTS && !watcher.interests.has(key)) {
-      this.parts.events.refuse('watches', watcher.credential.id)
-      throw new ReachError('OVERLOADED', `a member may watch at most ${MAX_INTERESTS} capabilities.`)
-    }
-    watcher.interests.add(key)
-    this.watchers.set(key, (this.watchers.get(key) ?? new Set<Watcher>()).add(watcher))
-  }
-
-  private unwatch (watcher: Watcher, key: string): void {
-    watcher.interests.delete(key)
-    const watchers = this.watchers.get(key)
-    if (watchers?.delete(watcher) === true && watchers.size === 0) { this.watchers.delete(key) }
+    return entry
   }
 
   /** Returns whether the member was joined. */
   private part (id: string): boolean {
     const watcher = this.joined.get(id)
-    for (const key of watcher?.interests ?? []) { this.unwatch(watcher as Watcher, key) }
+    for (const key of watcher?.interests ?? []) { this.watches.remove(watcher as Watcher, key) }
+    this.appointer.forget(id)
     return this.joined.delete(id)
   }
 
-  /** Tells those who could see the old card, and those who can see the new. */
-  private push (entry: Entry, before?: Card): void {
-    for (const { credential, capabilities, allowedTenants } of before === undefined ? [entry.card] : [before, entry.card]) {
-      for (const capability of capabilities.keys()) {
-        for (const watcher of this.watchers.get(interestKey({ tenant: credential.tenant, capability })) ?? []) {
-          if (admitsTenant(credential, allowedTenants, watcher.credential.tenant)) { watcher.tell(entry) }
-        }
-      }
+  private changed (entry: Entry, before?: Card): void {
+    const { member } = this.parts
+    // A move between hubs takes no stamp, and is nothing to watchers.
+    if (entry.stamp > this.pushed) {
+      this.pushed = entry.stamp
+      this.watches.push(entry, before)
     }
+    if (entry.hub === member.id) {
+      this.federation.share(entry, entry.card !== before)
+    } else if (this.part(entry.card.id) && entry.presence !== 'online') {
+      // It may be here still, with a clock that went back. It puts that right by joining again.
+      member.paths.hangUp(entry.card.id, 'another hub has seen the member since')
+    }
+    if (entry.presence !== 'online') { this.guarded(() => { this.appointer.review() }) }
   }
 }

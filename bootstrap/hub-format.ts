@@ -7,10 +7,11 @@ export const HUB_FORMAT: Format = {
   migrations: [`
     CREATE TABLE invites (id TEXT PRIMARY KEY, tenant TEXT NOT NULL, name TEXT NOT NULL, uses INTEGER, spent INTEGER NOT NULL, expires REAL) STRICT;
     CREATE INDEX invites_by_name ON invites (tenant, name);
-    CREATE TABLE members (id TEXT PRIMARY KEY, tenant TEXT NOT NULL, name TEXT NOT NULL, invite TEXT NOT NULL, expires REAL NOT NULL) STRICT;
+    CREATE TABLE members (id TEXT PRIMARY KEY, tenant TEXT NOT NULL, name TEXT NOT NULL, invite TEXT NOT NULL, expires REAL NOT NULL, hub INTEGER NOT NULL) STRICT;
     CREATE INDEX members_by_name ON members (name);
     CREATE TABLE revocations (id TEXT PRIMARY KEY, invite TEXT NOT NULL, at REAL NOT NULL, signed BLOB NOT NULL) STRICT;
     CREATE INDEX revocations_by_invite ON revocations (invite);
-    CREATE TABLE cards (id TEXT PRIMARY KEY, presence TEXT NOT NULL, since REAL NOT NULL, signed BLOB NOT NULL) STRICT
+    CREATE TABLE cards (id TEXT PRIMARY KEY, hub TEXT NOT NULL, turn REAL NOT NULL, step INTEGER NOT NULL, presence TEXT NOT NULL, since REAL NOT NULL, signed BLOB NOT NULL) STRICT;
+    CREATE TABLE journal (seq INTEGER PRIMARY KEY, kind TEXT NOT NULL, subject TEXT NOT NULL, fact BLOB NOT NULL, UNIQUE (kind, subject)) STRICT
   `, DOCUMENTS_TABLE]
 }

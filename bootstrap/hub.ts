@@ -3,10 +3,12 @@ import { localHubPath } from '../node/identity/local-hub.ts'
 import { checkSettings, settings } from '../node/options.ts'
 import { MAX_ADDRESSES } from '../protocols/address.ts'
 import { every, waitUpTo } from '../protocols/clock.ts'
+import { DHT_DOCUMENT, dhtServers } from '../protocols/hubs.ts'
 import { DAY, SECOND } from '../protocols/limits.ts'
 import { ENROLMENT } from '../protocols/membership/enrolment.ts'
 import { plainName } from '../protocols/names.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
+import { joinNetwork } from './certification.ts'
 import { SWEEP } from './directory.ts'
 import { agentReports, capabilityReports } from './reports.ts'
 import type { Authority } from './authority.ts'
@@ -23,6 +25,7 @@ import type { Member } from '../node/member/member.ts'
 import type { Platform } from '../node/platform/platform.ts'
 import type { Timer } from '../protocols/clock.ts'
 import type { EventMap, Events, Listener } from '../protocols/events.ts'
+import type { HubAddress, Invite } from '../protocols/membership/invite.ts'
 
 /** A member that does not answer gets the revocation when it does. */
 const REVOCATION_WAIT = SECOND
@@ -71,33 +74,34 @@ export class ReachHub implements Hub {
   get url (): string { return this.#http?.url ?? '' }
   get token (): string { return this.#token }
 
-  async start (): Promise<void> {
-    const { member, roll, service, serveHttp, platform: { clock } } = this.#parts
+  /** `invite` is for a hub that has yet to join its network. */
+  async start (invite?: Invite): Promise<void> {
+    const { member, roll, service, authority, serveHttp, platform: { clock } } = this.#parts
     await member.stack.libp2p.handle(ENROLMENT.protocol, async (stream, { remotePeer }) => (
-      ENROLMENT.answer(stream, clock, request => ({ credential: roll.enrol(request, remotePeer.toString()).signed }))
+      ENROLMENT.answer(stream, clock, request => ({ credential: roll.enrol(request, remotePeer.toString()) }))
     ), { maxInboundStreams: 4 })
     await this.#parts.switchboard.start()
     await member.start()
+    const { federation } = service
+    await (invite === undefined ? federation.start() : joinNetwork(invite, { authority, member, federation, clock }))
     this.#http = await serveHttp?.(this)
     this.#timers = [every(clock, SWEEP, () => { service.sweep() }), every(clock, DAY, () => { roll.prune() })]
     this.#leaveNotice()
+    this.on('member', ({ state }) => { if (state === 'revoked') { this.#leaveNotice() } })
   }
 
   async invite (options: InviteOptions = {}): Promise<string> {
-    return this.#running().invites.make(options, [{ id: this.id, addresses: this.addresses }])
+    const { invites, service } = this.#running()
+    const invite = invites.make(options, this.#hubs(this.addresses))
+    await service.federation.flush()
+    return invite
   }
 
   async revoke (nameOrPeerId: string, options: { tenant?: string } = {}): Promise<RevokedMember[]> {
-    const { roll, member, service, events, platform } = this.#running()
+    const { roll, service, platform } = this.#running()
     checkSettings(revokeArguments, { nameOrPeerId, options }, 'revoke')
     const revoked = roll.revoke(nameOrPeerId, options.tenant)
-    const told = service.revoke(revoked)
-    for (const { id, name, tenant, signed } of revoked) {
-      member.revoke(signed)
-      events.emit('member', { id, name, tenant, state: 'revoked' })
-    }
-    this.#leaveNotice()
-    await waitUpTo(platform.clock, REVOCATION_WAIT, told)
+    await waitUpTo(platform.clock, REVOCATION_WAIT, service.revoke(revoked))
     return revoked.map(({ id, name, tenant }) => ({ id, name, tenant }))
   }
 
@@ -107,7 +111,7 @@ export class ReachHub implements Hub {
   }
 
   status (): HubStatus {
-    const { service: { directory }, roll, events, platform } = this.#running()
+    const { service: { directory, federation, size }, member, roll, events, platform } = this.#running()
     const agents = { online: 0, suspect: 0, offline: 0 }
     for (const { presence } of directory.entries.values()) { agents[presence]++ }
     return {
@@ -118,7 +122,10 @@ export class ReachHub implements Hub {
       members: roll.members,
       revoked: roll.revoked,
       agents,
-      capabilities: directory.capabilityCount,
+      joined: size,
+      hubs: federation.reports,
+      dhtServers: dhtServers(member.documents.get(DHT_DOCUMENT)).map(({ id }) => id),
+      capabilities: directory.catalog.size,
       relay: this.#parts.switchboard.load,
       refusals: { ...events.refusals }
     }
@@ -149,6 +156,12 @@ export class ReachHub implements Hub {
     return this.#parts
   }
 
+  /** This one, then those that are up, then the rest. */
+  #hubs (addresses: string[]): HubAddress[] {
+    const others = this.#parts.service.federation.reports.sort((a, b) => Number(b.connected) - Number(a.connected))
+    return [{ id: this.id, addresses }, ...others.map(({ id, addresses }) => ({ id, addresses }))]
+  }
+
   /** Its invite is the same across restarts, and is replaced when a revocation closes it. */
   #leaveNotice (): void {
     const { database, invites, member, events, isOnDisk, platform: { storage } } = this.#parts
@@ -157,7 +170,7 @@ export class ReachHub implements Hub {
     const id = before === undefined || invites.isClosed(before) ? invites.newId() : before
     database.set('local invite', Buffer.from(id))
     const addresses = [...new Set([...member.stack.transportManager.getAddrs().map(String), ...this.addresses])].slice(0, MAX_ADDRESSES)
-    const invite = invites.make({ ttl: 'never' }, [{ id: this.id, addresses }], id)
+    const invite = invites.make({ ttl: 'never' }, this.#hubs(addresses), id)
     const notice: LocalHub = { version: 1, network: this.network, pid: process.pid, invite, url: this.#http?.url, token: this.#token }
     try {
       storage.write(localHubPath(storage, this.id), JSON.stringify(notice))

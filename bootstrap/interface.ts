@@ -11,6 +11,8 @@ export interface HubOptions {
   http?: { port?: number, host?: string } | false
   /** Default: `hub` under `REACH_HOME`. False keeps everything in memory, so the network ends with the hub. */
   dataDir?: string | false
+  /** From `hub.invite({ hub: true })`: joins that network as one more hub. It is not needed after the first start. */
+  invite?: string
   /** The bytes a second that each member may send through it as a relay. Default: 100 MB. */
   relayRate?: number
 }
@@ -53,10 +55,12 @@ export interface InviteOptions {
   provide?: boolean
   /** True admits a relay, for `createRelay`. */
   relay?: boolean
-  /** How many keys it admits. Default: any number. */
+  /** How many keys it admits. Only this hub redeems an invite that has a limit. Default: any number. */
   uses?: number
   /** In milliseconds. Default: 7 days. */
   ttl?: number | 'never'
+  /** Admits a hub, which may do all that this one does but add hubs. Only the hub that made the network makes these. */
+  hub?: boolean
 }
 
 export interface RevokedMember {
@@ -71,6 +75,8 @@ export interface AgentReport {
   tenant: string
   roles: string[]
   state: Presence
+  /** The hub that it last joined. */
+  hub: string
   /** When the state last changed. */
   since: string
   addresses: string[]
@@ -82,6 +88,12 @@ export interface CapabilityReport extends Omit<Capability, 'attributes' | 'versi
   providers: Array<{ id: string, name: string, version?: string, attributes: Record<string, unknown> }>
 }
 
+export interface HubReport {
+  id: string
+  addresses: string[]
+  connected: boolean
+}
+
 export interface HubStatus {
   id: string
   network: string
@@ -90,7 +102,14 @@ export interface HubStatus {
   uptime: number
   members: number
   revoked: number
+  /** In the whole network. */
   agents: Record<Presence, number>
+  /** How many of those are joined to this hub. */
+  joined: number
+  /** The network's other hubs. */
+  hubs: HubReport[]
+  /** The agents that keep the directory going when no hub is left. */
+  dhtServers: string[]
   capabilities: number
   /** What it carries as a relay. */
   relay: RelayLoad

@@ -17,7 +17,7 @@ export class Press {
   write (name: string, body: unknown): Document {
     const { documents } = this.member
     const known = documents.get(name)
-    if (known !== undefined && isDeepStrictEqual(known.body, body)) { return known }
+    if (known !== undefined && !this.authority.trust.isRevoked(known.hub) && isDeepStrictEqual(known.body, body)) { return known }
     // The clock carries the counter past editions that this hub has missed, behind a partition or in a backup.
     const counter = Math.max((known?.counter ?? 0) + 1, Math.floor(this.clock.now()))
     documents.adopt(this.authority.document(name, counter, body))

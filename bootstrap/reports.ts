@@ -5,8 +5,8 @@ const byText = (a: string, b: string): number => a < b ? -1 : Number(a > b)
 
 export function agentReports ({ entries }: Directory): AgentReport[] {
   return [...entries.values()]
-    .map(({ card: { id, credential: { name, tenant, roles }, addresses, capabilities }, presence, since }) => (
-      { id, name, tenant, roles: [...roles], state: presence, since: new Date(since).toISOString(), addresses: [...addresses], capabilities: [...capabilities.keys()] }
+    .map(({ card: { id, credential: { name, tenant, roles }, addresses, capabilities }, presence, since, hub }) => (
+      { id, name, tenant, roles: [...roles], state: presence, hub, since: new Date(since).toISOString(), addresses: [...addresses], capabilities: [...capabilities.keys()] }
     ))
     .sort((a, b) => byText(a.tenant, b.tenant) || byText(a.name, b.name) || byText(a.id, b.id))
 }

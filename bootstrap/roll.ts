@@ -3,17 +3,18 @@ import { blob } from '../node/database.ts'
 import { quote } from '../protocols/field-path.ts'
 import { DAY } from '../protocols/limits.ts'
 import { readInvite } from '../protocols/membership/invite.ts'
-import { REVOCATION_LIFE } from '../protocols/membership/revocation.ts'
+import { REVOCATION, REVOCATION_LIFE } from '../protocols/membership/revocation.ts'
 import { denial } from '../protocols/membership/trust.ts'
 import { isPattern, peerId } from '../protocols/names.ts'
 import { nearNames } from '../protocols/near-names.ts'
 import { ReachError } from '../protocols/reach-error.ts'
 import type { Authority, Membership } from './authority.ts'
 import type { Invites } from './invites.ts'
+import type { Journal } from './journal.ts'
 import type { Database } from '../node/database.ts'
 import type { Clock } from '../protocols/clock.ts'
 import type { Events } from '../protocols/events.ts'
-import type { Credential } from '../protocols/membership/credential.ts'
+import type { Fact } from '../protocols/federation.ts'
 import type { EnrolmentRequest } from '../protocols/membership/enrolment.ts'
 
 const MAX_MEMBERS = 1_000_000
@@ -21,19 +22,23 @@ const MAX_MEMBERS = 1_000_000
 const KEEP_LAPSED = 90 * DAY
 
 const memberRow = z.object({ id: z.string(), tenant: z.string(), name: z.string(), invite: z.string() })
+const datedRow = memberRow.extend({ expires: z.number() })
 const signedRow = z.object({ signed: blob })
 
 export type MemberRecord = z.output<typeof memberRow>
+
+export type Revoked = MemberRecord & { signed: Buffer }
 
 export interface RollParts {
   database: Database
   authority: Authority
   invites: Invites
+  journal: Journal
   clock: Clock
   events: Events
 }
 
-/** Who has been admitted, and who has been revoked. Every change is on the disk before it is answered. */
+/** Who has been admitted, and who has been revoked, by any hub. Every change is on the disk before it is answered. */
 export class Roll {
   private size = 0
 
@@ -43,7 +48,7 @@ export class Roll {
   }
 
   get members (): number {
-    return this.count('members WHERE id NOT IN (SELECT id FROM revocations)')
+    return this.count('members WHERE NOT hub AND id NOT IN (SELECT id FROM revocations)')
   }
 
   get revoked (): number {
@@ -55,13 +60,17 @@ export class Roll {
     return this.parts.database.all(signedRow, 'SELECT signed FROM revocations WHERE at > ?', this.parts.clock.now() - REVOCATION_LIFE).map(({ signed }) => signed)
   }
 
-  /** `peer` is proven by the connection. */
-  enrol (request: EnrolmentRequest, peer: string): Credential {
-    const { database, events } = this.parts
+  /** Returns a credential, or for a hub its certificate. `peer` is proven by the connection. */
+  enrol (request: EnrolmentRequest, peer: string): Buffer {
+    const { database, events, authority } = this.parts
     try {
-      const credential = database.durably(() => this.record('renew' in request ? this.renewal(request.renew, peer) : this.admission(request.invite, request.name, peer)))
+      const credential = database.durably(() => {
+        const issued = authority.issue('renew' in request ? this.renewal(request.renew, peer) : this.admission(request.invite, request.name, peer))
+        this.record(issued)
+        return issued
+      })
       if ('invite' in request) { events.emit('member', { id: peer, name: credential.name, tenant: credential.tenant, state: 'enrolled' }) }
-      return credential
+      return credential.kind === 'hub' ? authority.certify(peer) : credential.signed
     } catch (err) {
       events.refuse('enrolment', peer)
       throw err
@@ -69,25 +78,42 @@ export class Roll {
   }
 
   /** Signs and stores the revocation of a peer id, or of every replica with a name. */
-  revoke (who: string, tenant?: string): Array<MemberRecord & { signed: Buffer }> {
+  revoke (who: string, tenant?: string): Revoked[] {
     const { database, authority } = this.parts
     const members = this.find(who, tenant).filter(({ id }) => !authority.trust.isRevoked(id))
-    return database.durably(() => members.map(member => {
-      const signed = authority.revocation(member.id, member.invite)
-      database.run('INSERT INTO revocations VALUES (?, ?, ?, ?)', member.id, member.invite, this.parts.clock.now(), signed)
-      return { ...member, signed }
-    }))
+    return database.durably(() => members.flatMap(({ id, invite }) => this.recordRevocation(authority.revocation(id, invite))))
+  }
+
+  /** Takes another hub's facts, with `alongside` in the same transaction. Returns who is newly revoked. */
+  merge (facts: Fact[], alongside: () => void): Revoked[] {
+    const { database, invites, clock } = this.parts
+    return database.durably(() => {
+      alongside()
+      return facts.flatMap(fact => {
+        if (fact.kind === 'revocation') { return this.recordRevocation(fact.signed) }
+        if (fact.kind === 'name') { invites.reserve(fact) }
+        const known = fact.kind === 'member' ? this.member(fact.id) : undefined
+        if (fact.kind === 'member' && fact.expires > (known?.expires ?? clock.now() - KEEP_LAPSED)) {
+          if (known?.invite !== fact.invite) { invites.countUse(fact.invite) }
+          this.size += Number(known === undefined)
+          this.record(fact)
+        }
+        return []
+      })
+    })
   }
 
   prune (): void {
-    this.parts.database.run('DELETE FROM members WHERE expires < ?', this.parts.clock.now() - KEEP_LAPSED)
+    const { database, clock } = this.parts
+    database.run('DELETE FROM members WHERE expires < ?', clock.now() - KEEP_LAPSED)
+    database.run('DELETE FROM journal WHERE kind = ? AND subject NOT IN (SELECT id FROM members)', 'member')
     this.size = this.count('members')
   }
 
   private find (who: string, tenant?: string): MemberRecord[] {
     const { database, authority } = this.parts
     if (who === authority.key.id) { throw new ReachError('INVALID_INPUT', 'a hub cannot revoke itself.') }
-    const found = database.all(memberRow, 'SELECT * FROM members WHERE id = ?1 OR name = ?1', who).filter(member => member.tenant === (tenant ?? member.tenant))
+    const found = database.all(memberRow, 'SELECT * FROM members WHERE id = ?1 OR (name = ?1 AND NOT hub)', who).filter(member => member.tenant === (tenant ?? member.tenant))
     // A key can be revoked before this hub has seen it, or after it has forgotten it.
     if (found.length === 0 && peerId.safeParse(who).success) { return [{ id: who, name: who, tenant: tenant ?? '', invite: '' }] }
     if (found.length === 0) {
@@ -110,22 +136,39 @@ export class Roll {
   }
 
   private admission (text: string, name: string, id: string): Membership {
-    const { invites, authority, database } = this.parts
+    const { invites, authority } = this.parts
     const invite = readInvite(text)
     invites.checkIssuer(invite)
     authority.trust.checkNotRevoked({ id, name })
-    const [known] = database.all(memberRow, 'SELECT * FROM members WHERE id = ?', id)
+    if (invite.kind === 'hub' && invite.issuer !== authority.key.id) { throw denial('stranger', 'a hub\'s invite is redeemed only by the hub that made it.') }
+    const known = this.member(id)
     // A key whose answer was lost asks again, and spends nothing.
     if (known?.invite !== invite.id || known.name !== name) { invites.spend(invite, name) }
     if (known === undefined && ++this.size > MAX_MEMBERS) { throw new ReachError('OVERLOADED', `the hub has ${MAX_MEMBERS} members on its roll, which is the limit.`) }
     return { ...invite, id, name, named: !isPattern(invite.name), invite: invite.id }
   }
 
-  private record (membership: Membership): Credential {
-    const credential = this.parts.authority.issue(membership)
-    const { id, tenant, name, invite, expires } = credential
-    this.parts.database.run('INSERT OR REPLACE INTO members VALUES (?, ?, ?, ?, ?)', id, tenant, name, invite, expires)
-    return credential
+  private member (id: string): MemberRecord & { expires: number } | undefined {
+    return this.parts.database.all(datedRow, 'SELECT * FROM members WHERE id = ?', id)[0]
+  }
+
+  private record ({ id, tenant, name, invite, expires, kind, hub = kind === 'hub' }: MemberRecord & { expires: number, kind: string, hub?: boolean }): void {
+    const { database, journal, authority } = this.parts
+    database.run('INSERT OR REPLACE INTO members VALUES (?, ?, ?, ?, ?, ?)', id, tenant, name, invite, expires, Number(hub))
+    // A hub that revoked the key without knowing the member could not close its invite.
+    if (authority.trust.isRevoked(id)) { database.run('UPDATE revocations SET invite = ? WHERE id = ? AND invite = ?', invite, id, '') }
+    journal.note(id, { kind: 'member', id, tenant, name, invite, expires, hub })
+  }
+
+  /** Returns the member, unless it was revoked before. */
+  private recordRevocation (signed: Buffer): Revoked[] {
+    const { database, journal, authority } = this.parts
+    const { content: { id, invite, at, certificate }, signer } = REVOCATION.open(signed)
+    authority.trust.checkHub(signer, certificate)
+    const member = this.member(id) ?? { id, name: id, tenant: '', invite }
+    if (database.all(z.object({}), 'INSERT OR IGNORE INTO revocations VALUES (?, ?, ?, ?) RETURNING 1', id, invite === '' ? member.invite : invite, at, signed).length === 0) { return [] }
+    journal.note(id, { kind: 'revocation', signed })
+    return [{ ...member, signed }]
   }
 
   private count (from: string): number {

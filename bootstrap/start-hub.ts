@@ -4,20 +4,25 @@ import { Database, unusable } from '../node/database.ts'
 import { Documents } from '../node/member/documents.ts'
 import { Member } from '../node/member/member.ts'
 import { addressSetting, checkSettings, dataDirSetting, settings } from '../node/options.ts'
+import { rememberPorts, stickyPorts } from '../node/stack/sticky-ports.ts'
 import { Events } from '../protocols/events.ts'
+import { hubDocument } from '../protocols/hubs.ts'
+import { readInvite } from '../protocols/membership/invite.ts'
+import { ReachError } from '../protocols/reach-error.ts'
 import { Authority } from './authority.ts'
 import { DirectoryService } from './directory-service.ts'
 import { HUB_FORMAT } from './hub-format.ts'
 import { ReachHub } from './hub.ts'
 import { Invites } from './invites.ts'
+import { Journal } from './journal.ts'
 import { Press } from './press.ts'
 import { servePaths } from './relay/path-service.ts'
 import { Switchboard, relayRateSetting } from './relay/switchboard.ts'
 import { Roll } from './roll.ts'
-import { rememberPorts, stickyPorts } from './sticky-ports.ts'
 import type { HubParts } from './hub.ts'
 import type { Hub, HubOptions } from './interface.ts'
 import type { Platform } from '../node/platform/platform.ts'
+import type { Invite } from '../protocols/membership/invite.ts'
 
 const MAX_CONNECTIONS = 32_768
 
@@ -28,15 +33,17 @@ export const hubOptions = settings({
   announce: addressSetting.default([]),
   http: z.preprocess(value => value === false ? null : value, httpOptions.nullable()).prefault({}),
   dataDir: dataDirSetting.optional(),
-  relayRate: relayRateSetting
+  relayRate: relayRateSetting,
+  invite: z.string('must be the text of an invite. Did you await hub.invite({ hub: true })?').optional()
 })
 
-async function assemble (options: z.output<typeof hubOptions>, database: Database, platform: Platform, events: Events): Promise<HubParts> {
+async function assemble (options: z.output<typeof hubOptions>, database: Database, platform: Platform, events: Events, invite?: Invite): Promise<HubParts> {
   const { clock } = platform
-  const authority = new Authority(database, platform)
+  const authority = new Authority(database, platform, invite)
   const { key, trust } = authority
-  const invites = new Invites(database, authority, platform)
-  const roll = new Roll({ database, authority, invites, clock, events })
+  const journal = new Journal(database, clock)
+  const invites = new Invites(database, authority, journal, platform)
+  const roll = new Roll({ database, authority, invites, journal, clock, events })
   const member = await Member.create({
     platform,
     events,
@@ -45,33 +52,47 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
     documents: new Documents(database, trust),
     listen: await stickyPorts(options.listen, database, platform.network),
     announce: options.announce,
-    servesDht: true,
     isRelay: true,
     maxConnections: MAX_CONNECTIONS,
     credential: () => authority.credential,
-    // A hub reaches its members over the connections that they made.
-    locate: () => undefined,
+    // A hub reaches agents over the connections that they made.
+    locate: peer => {
+      const hub = [...service.federation.others, ...invite?.hubs ?? []].find(({ id }) => id === peer)
+      return hub === undefined ? undefined : { kind: 'hub', name: 'hub', addresses: hub.addresses }
+    },
     presence: () => 'unknown',
     serve: run => { run.refuse({ code: 'NO_PROVIDER', message: 'a hub provides no capability.' }) }
   })
-  const service = new DirectoryService({ database, trust, clock, events, member, revocations: () => roll.recentRevocations() })
+  const press = new Press(authority, member, clock)
+  const service: DirectoryService = new DirectoryService({ platform, database, trust, events, member, roll, journal, press })
   const switchboard = new Switchboard({ member, clock, events, rate: options.relayRate })
   servePaths({ platform, events, member, directory: service.directory })
   const { http } = options
   const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, events)
-  return { platform, events, database, authority, invites, roll, member, service, switchboard, press: new Press(authority, member, clock), serveHttp, isOnDisk: options.dataDir !== false }
+  return { platform, events, database, authority, invites, roll, member, service, switchboard, press, serveHttp, isOnDisk: options.dataDir !== false }
+}
+
+/** The invite, if this hub has still to join with it. It has joined once it has said where it is. */
+function stillNeeded (invite: Invite | undefined, { authority, member }: HubParts, database: Database): Invite | undefined {
+  if (database.setting('root') !== undefined || member.documents.get(hubDocument(authority.key.id)) !== undefined) { return undefined }
+  if (invite === undefined) { throw new ReachError('INVALID_CONFIG', 'this hub has not finished joining its network. Start it with its invite once more.') }
+  if (invite.kind !== 'hub') {
+    throw new ReachError('INVALID_CONFIG', 'that invite does not admit a hub. Make one with `reach invite --hub`; or, to make a new network, give no invite and unset REACH_INVITE.')
+  }
+  return invite
 }
 
 /** Builds a hub from its parts, on any platform, and starts it. */
 export async function startHub (given: HubOptions, platform: Platform, events = new Events()): Promise<Hub> {
   const options = checkSettings(hubOptions, given, 'createHub')
   const { dataDir = join(platform.storage.home, 'hub') } = options
+  const invite = options.invite === undefined ? undefined : readInvite(options.invite)
   const database = Database.openOrFail(platform.storage, dataDir !== false && resolve(dataDir), HUB_FORMAT)
   let hub: ReachHub | undefined
   try {
-    const parts = await assemble(options, database, platform, events)
+    const parts = await assemble(options, database, platform, events, invite)
     hub = new ReachHub(parts)
-    await hub.start()
+    await hub.start(stillNeeded(invite, parts, database))
     rememberPorts(options.listen, parts.member.stack.transportManager.getAddrs(), database)
     return hub
   } catch (err) {

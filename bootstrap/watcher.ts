@@ -1,6 +1,6 @@
 import { CHANGED } from '../protocols/directory.ts'
 import { LEASE, MiB } from '../protocols/limits.ts'
-import { isVisible } from './directory.ts'
+import { isVisible } from './catalog.ts'
 import type { Entry } from './directory.ts'
 import type { Member } from '../node/member/member.ts'
 import type { Listing } from '../protocols/directory.ts'

@@ -98,7 +98,7 @@ export class ReachAgent implements Agent {
     const { provider, discovery, member, identity } = this.#parts
     provider.close()
     await Promise.all([discovery.publisher.leave(), member.callee.drain()])
-    discovery.hubLink.stop()
+    discovery.stop()
     await member.stop(Math.min(grace, OWN_CALLS_GRACE))
     identity.close()
   }

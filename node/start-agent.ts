@@ -3,6 +3,7 @@ import { Events } from '../protocols/events.ts'
 import { plainName } from '../protocols/names.ts'
 import { ReachAgent } from './agent.ts'
 import { Verbs } from './calling/verbs.ts'
+import { servesDht } from './discovery/dht-servers.ts'
 import { Discovery } from './discovery/discovery.ts'
 import { openIdentity } from './identity/open-identity.ts'
 import { Member } from './member/member.ts'
@@ -11,6 +12,7 @@ import { Reachability } from './paths/reachability.ts'
 import { isOnOneHost } from './paths/standing.ts'
 import { Provider } from './providing/provider.ts'
 import { Router } from './routing/router.ts'
+import { rememberPorts, stickyPorts } from './stack/sticky-ports.ts'
 import type { Identity } from './identity/identity.ts'
 import type { Agent, AgentOptions } from './interface.ts'
 import type { Platform } from './platform/platform.ts'
@@ -39,15 +41,15 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   const { clock, random } = platform
   const isRelay = startRelaying !== undefined
   const identity = openIdentity({ ...options, kind: isRelay ? 'relay' : 'agent' }, platform)
+  const wanted = listen ?? defaultListen(identity, announce)
   const member = await Member.create({
     platform,
     events,
     key: identity.key,
     trust: identity.trust,
     documents: identity.documents,
-    listen: listen ?? defaultListen(identity, announce),
+    listen: servesDht(identity.key.id, identity.documents) ? await stickyPorts(wanted, identity.database, platform.network) : wanted,
     announce,
-    servesDht: false,
     isRelay,
     maxConnections: isRelay ? MAX_RELAY_CONNECTIONS : MAX_CONNECTIONS,
     credential: () => identity.credential,
@@ -68,7 +70,8 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   try {
     await startRelaying?.(member)
     await member.start()
-    await discovery.hubLink.start()
+    rememberPorts(wanted, member.stack.transportManager.getAddrs(), identity.database)
+    await discovery.start()
     await reachability.start()
   } catch (err) {
     await agent.stop({ grace: 0 })

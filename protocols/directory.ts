@@ -16,7 +16,7 @@ export function interestKey ({ tenant, capability }: Interest): string {
 }
 
 /** `suspect` is silence past the lease. `offline` is an orderly stop or a closed connection. */
-const presence = z.enum(['online', 'suspect', 'offline'])
+export const presence = z.enum(['online', 'suspect', 'offline'])
 
 export type Presence = z.output<typeof presence>
 
@@ -33,18 +33,35 @@ export type Listing = z.output<typeof listing>
 
 const nothing = z.unknown()
 
-/** Starts a member's lease, on this connection. Its watches start empty. */
-export const JOIN = service('$directory.join', z.object({ card: bytes, leaving: z.boolean().default(false) }), z.object({
+const news = z.object({
+  /** The digest of the hub's documents. */
+  documents: z.string(),
+  /** How many members are online. Members spread out their returns and their DHT records by it. */
+  members: z.number()
+})
+
+/** Starts a member's lease, on this connection, and ends any other. Its watches start empty. */
+export const JOIN = service('$directory.join', z.object({
+  card: bytes,
+  /** Grows with each join, so that hubs agree on which was last. Without it, the hub counts on from what it has heard. */
+  turn: z.number().int().optional(),
+  leaving: z.boolean().default(false),
+  /** The member will serve the DHT if it is asked to. */
+  dht: z.boolean().default(false)
+}), news.extend({
   /** The sequence number of the card that the hub holds, which is higher than ours after a restore from backup. */
   seq: z.number(),
   revocations: z.array(bytes),
-  /** The digest of the hub's documents. */
-  documents: z.string()
+  /** The join was not taken, since the hubs know of this later turn. */
+  retryAbove: z.number().optional()
 }))
 
 export const PUBLISH = service('$directory.publish', z.object({ card: bytes }), nothing)
 
-export const RENEW = service('$directory.renew', nothing, z.object({ documents: z.string() }))
+export const RENEW = service('$directory.renew', nothing, news.extend({
+  /** A hub that is up, and that the member prefers to this one. */
+  move: peerId.optional()
+}))
 
 /** The member is shown as offline from now on. It may still look others up while its work drains. */
 export const LEAVE = service('$directory.leave', nothing, nothing)
@@ -57,7 +74,9 @@ export const WATCH = service('$directory.watch', z.object({
   stamp: z.number(),
   listings: z.array(listing),
   /** When one capability is asked for and nobody provides it: similar names that somebody does. */
-  near: z.array(z.object({ capability: capabilityName, providers: z.number() })).default([])
+  near: z.array(z.object({ capability: capabilityName, providers: z.number() })).default([]),
+  /** The hub has only just restarted, so the DHT may know of providers that it does not. */
+  settling: z.boolean().default(false)
 }))
 
 export type NearName = z.output<typeof WATCH.reply>['near'][number]

@@ -39,6 +39,7 @@ export function register (program: Command): void {
     .option('--announce <multiaddr>', 'where agents should dial, if elsewhere, such as /dns4/hub.example.com/tcp/8500', collect)
     .option('--http-port <port>', 'the admin API and health checks; 0 takes a free port (default: 8501)')
     .option('--http-host <host>', 'the interface for those (default: 127.0.0.1)')
+    .option('--invite <invite>', 'join a network as one more hub, with an invite from `reach invite --hub`; needed on the first start only')
     .option('--relay-rate <bytes>', 'what each member may send through it, as a relay, in a second (default: 100000000)')
     .option('--data-dir <folder>', 'where the network\'s keys and members are kept (default: hub, under REACH_HOME)'))
     .action(action(async ({ settings, output, interrupted }) => {
@@ -46,6 +47,7 @@ export function register (program: Command): void {
       const hub = await createHub(settings)
       const log = (text: string): void => { output.note(`${new Date().toISOString()} ${text}`) }
       hub.on('member', ({ state, tenant, name, id }) => { log(`${state} ${tenant}/${name} ${id}`) })
+      hub.on('hub', ({ id, connected }) => { log(`${connected ? 'linked to' : 'lost'} hub ${id}`) })
       hub.on('warning', ({ code, message }) => { log(`${code}: ${message}`) })
       try {
         await greet(hub, output)

@@ -7,6 +7,7 @@ interface Flags {
   uses?: number
   provide: boolean
   relay?: true
+  hub?: true
 }
 
 export function register (program: Command): void {
@@ -18,14 +19,15 @@ export function register (program: Command): void {
     .option('--role <role>', 'a role that its members have; may be repeated', collect)
     .option('--uses <count>', 'how many keys it admits (default: any number)', Number)
     .option('--ttl <duration>', 'how long it lasts, such as 12h, or "never" (default: 7d)')
+    .option('--hub', 'admit one more hub, for `reach hub --invite`')
     .option('--relay', 'admit a relay, for `reach relay`')
     .option('--no-provide', 'admit callers only'))
     .addHelpText('after', '\nExample:\n  REACH_INVITE=$(reach invite weather --uses 1) node weather.js')
-    .action(action<Flags>(async ({ args: [name], flags: { role, uses, provide, relay }, settings: { tenant, ttl }, output, hub }) => {
-      const reply = await (await hub()).post<{ invite: string }>('invites', { name, tenant, roles: role, uses, provide, relay, ttl })
+    .action(action<Flags>(async ({ args: [name], flags: { role, uses, provide, relay, hub: admitsHub }, settings: { tenant, ttl }, output, hub }) => {
+      const reply = await (await hub()).post<{ invite: string }>('invites', { name, tenant, roles: role, uses, provide, relay, hub: admitsHub, ttl })
       await output.report(reply, async () => {
         await output.lines(reply.invite)
-        if (output.isTerminal) { output.note('Give it to an agent as REACH_INVITE, or as the `invite` option of createAgent. Keep it secret.') }
+        if (output.isTerminal) { output.note(`Give it to ${admitsHub === true ? '`reach hub`' : 'an agent'} as REACH_INVITE, or as the \`invite\` option of ${admitsHub === true ? 'createHub' : 'createAgent'}. Keep it secret.`) }
       })
     }))
 }

@@ -22,6 +22,9 @@ export function register (program: Command): void {
         ['uptime', ms(status.uptime, { long: true })],
         ['members', `${status.members}, and ${status.revoked} revoked`],
         ['agents', counts(status.agents)],
+        ...status.hubs.length === 0 ? [] : [['joined here', status.joined]],
+        ...status.hubs.map(({ id, connected }) => ['other hub', `${id}, ${connected ? 'connected' : 'out of reach'}`]),
+        ['DHT servers', status.dhtServers.length],
         ['capabilities', status.capabilities],
         ['relay', counts({ ...status.relay })],
         ['refusals', counts(status.refusals)]

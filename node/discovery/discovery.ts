@@ -1,4 +1,6 @@
+import { Advertiser } from './advertiser.ts'
 import { Cache } from './cache.ts'
+import { DhtServers } from './dht-servers.ts'
 import { CapabilityDht } from './dht.ts'
 import { Finder } from './finder.ts'
 import { HubLink } from './hub-link.ts'
@@ -25,12 +27,15 @@ export class Discovery {
   readonly finder: Finder
   readonly publisher: Publisher
   readonly hubLink: HubLink
+  private readonly servers: DhtServers
+  private readonly advertiser: Advertiser
 
   constructor (private readonly parts: DiscoveryParts) {
     const { platform, events, member, identity, allowedTenants } = parts
     const { clock } = platform
     const card = new OwnCard(identity, clock, () => member.addresses, allowedTenants)
-    const dht = new CapabilityDht(member.stack.dht, identity.trust.network, clock, member.stopped)
+    const servers = this.servers = new DhtServers(member, events, () => { this.advertiser.review() })
+    const dht = new CapabilityDht(member, servers, identity.trust.network, clock)
     const cache = this.cache = new Cache({
       clock,
       events,
@@ -46,14 +51,30 @@ export class Discovery {
       join: async hub => {
         this.finder.revoke(await this.publisher.join(hub))
         await this.finder.rejoin(hub)
-        this.publisher.advertiseAll()
+        await servers.ready
       },
       renewed: () => { card.touch() },
-      joined: () => { void this.publisher.publish() }
+      joined: () => {
+        void this.publisher.publish()
+        this.advertiser.review()
+      },
+      alone: () => { this.advertiser.review() }
     })
+    const advertiser = this.advertiser = new Advertiser({ platform, hubLink, dht, servers, provided: () => this.publisher.provided })
     const shared = { clock, events, member, identity, hubLink, dht }
     this.finder = new Finder({ ...shared, cache, ownCard: () => card.current })
-    this.publisher = new Publisher({ ...shared, card, changed: own => { cache.learn(own, 'online', 0) } })
+    this.publisher = new Publisher({ ...shared, card, advertiser, changed: own => { cache.learn(own, 'online', 0) } })
+  }
+
+  /** Call it once the member has started. */
+  async start (): Promise<void> {
+    this.servers.start()
+    await this.hubLink.start()
+  }
+
+  stop (): void {
+    this.advertiser.stop()
+    this.hubLink.stop()
   }
 
   locate (peer: string): Whereabouts | undefined {

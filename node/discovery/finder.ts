@@ -1,5 +1,5 @@
 import { GET_CARD, openCard } from '../../protocols/card.ts'
-import { waitUpTo } from '../../protocols/clock.ts'
+import { sleep, waitUpTo } from '../../protocols/clock.ts'
 import { CHANGED, WATCH } from '../../protocols/directory.ts'
 import { SECOND } from '../../protocols/limits.ts'
 import { denial } from '../../protocols/membership/trust.ts'
@@ -14,9 +14,16 @@ import type { Interest, Listing } from '../../protocols/directory.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Identity } from '../identity/identity.ts'
 import type { Member } from '../member/member.ts'
+import type { z } from 'zod'
 
 /** How long a call waits on its hub before the DHT is asked too. */
 const HUB_HEAD_START = SECOND
+/** When the last hub has only just gone, providers are still placing their records, so a search that finds none is repeated. */
+const RECORDS_DUE = 2 * SECOND
+const SEARCH_AGAIN = 200
+
+/** A hub that is `settling` may not know of every provider yet. */
+type Answer = 'answered' | 'settling' | 'silent'
 
 export interface FinderParts {
   clock: Clock
@@ -61,11 +68,11 @@ export class Finder {
 
   /** Watches again, on a hub that was just joined, all that is cached. */
   async rejoin (hub: string): Promise<void> {
-    const { cache } = this.parts
+    const { cache, member } = this.parts
     this.source = hub
     this.dropped = []
     cache.resetStamps()
-    if (cache.rosters.length > 0) { await this.watch(hub, cache.rosters) }
+    if (cache.rosters.length > 0) { await this.watch(cache.rosters, async request => member.services.request(hub, WATCH, request, { timeout: HUB_PATIENCE })) }
   }
 
   /** The hub is told with the next lookup. */
@@ -86,15 +93,17 @@ export class Finder {
   private async search (roster: Roster): Promise<void> {
     const { hubLink, cache, clock, ownCard } = this.parts
     cache.learn(ownCard(), 'online', 0)
-    const wasJoined = hubLink.hub !== undefined
     let answered = false
-    const fromHub = this.askHub(roster).then(done => (answered = done))
-    if (wasJoined) { await waitUpTo(clock, HUB_HEAD_START, fromHub) }
+    const fromHub = this.askHub(roster).then(answer => {
+      answered = answer === 'answered' || (answer === 'settling' && roster.offers.some(({ known }) => known.presence === 'online'))
+      return answer !== 'silent'
+    })
+    if (hubLink.aloneSince === undefined) { await waitUpTo(clock, HUB_HEAD_START, fromHub) }
     if (answered) { return }
 
     const enough = Promise.withResolvers<void>()
-    const fromDht = this.askDht(roster, enough.resolve)
-    void fromHub.then(done => { if (done) { enough.resolve() } })
+    const fromDht = this.searchDht(roster, enough.resolve)
+    void fromHub.then(() => { if (answered) { enough.resolve() } })
     void Promise.all([fromHub, fromDht]).then(answers => {
       if (answers.includes(true)) { enough.resolve() }
       enough.reject(hubLink.isRevoked
@@ -104,25 +113,22 @@ export class Finder {
     return enough.promise
   }
 
-  /** Resolves to whether the hub answered. */
-  private async askHub (roster: Roster): Promise<boolean> {
+  /** If the hub is lost meanwhile, the next one is asked. */
+  private async askHub (roster: Roster): Promise<Answer> {
     const { hubLink } = this.parts
-    await hubLink.connect()
-    const { hub } = hubLink
-    if (hub === undefined) { return false }
-    try {
-      await this.watch(hub, [roster])
-      return true
-    } catch (err) {
-      if (hubLink.hub === hub) { hubLink.lose(err) }
-      return false
+    for (let tries = 0; tries < 2; tries++) {
+      await hubLink.connect()
+      if (hubLink.hub === undefined) { break }
+      const answer = await this.watch([roster], async request => hubLink.ask(WATCH, request)).catch(() => undefined)
+      if (answer !== undefined) { return answer }
     }
+    return 'silent'
   }
 
-  private async watch (hub: string, rosters: Roster[]): Promise<void> {
+  private async watch (rosters: Roster[], ask: (request: z.input<typeof WATCH.request>) => Promise<z.output<typeof WATCH.reply>>): Promise<Answer> {
     const { member, cache } = this.parts
     const add = rosters.map(({ tenant, capability }) => ({ tenant, capability }))
-    const { stamp, listings, near } = await member.services.request(hub, WATCH, { add, remove: this.dropped.splice(0) }, { timeout: HUB_PATIENCE })
+    const { stamp, listings, near, settling } = await ask({ add, remove: this.dropped.splice(0) })
     this.apply(listings)
     const listed = new Set(listings.map(({ id }) => id))
     for (const roster of rosters) {
@@ -131,6 +137,7 @@ export class Finder {
         if (!listed.has(id) && id !== member.id) { cache.judge(id, 'offline', stamp) }
       }
     }
+    return settling ? 'settling' : 'answered'
   }
 
   private apply (listings: Listing[]): void {
@@ -144,6 +151,19 @@ export class Finder {
   }
 
   /** Calls `found` when a provider is in the roster. Resolves to whether any server answered. */
+  private async searchDht (roster: Roster, found: () => void): Promise<boolean> {
+    const { hubLink, clock, member } = this.parts
+    let isFound = roster.offers.some(({ id }) => id === member.id)
+    const search = async (): Promise<boolean> => this.askDht(roster, () => {
+      isFound = true
+      found()
+    })
+    const isEarly = (): boolean => !isFound && !hubLink.isRevoked && clock.monotonic() < (hubLink.aloneSince ?? -Infinity) + RECORDS_DUE
+    let answered = await search()
+    while (isEarly() && await sleep(clock, SEARCH_AGAIN, member.stopped).then(() => true, () => false)) { answered = await search() }
+    return answered || isFound
+  }
+
   private async askDht (roster: Roster, found: () => void): Promise<boolean> {
     const { dht, member, cache, hubLink } = this.parts
     if (hubLink.isRevoked) { return false }
@@ -161,7 +181,7 @@ export class Finder {
       }
     }
     const fetches: Array<Promise<void>> = []
-    const answered = await dht.find(roster, hint => { if (hint.id !== member.id) { fetches.push(fetch(hint)) } })
+    const answered = await dht.find(roster, hint => { fetches.push(fetch(hint)) })
     await Promise.all(fetches)
     return answered
   }

@@ -1,32 +1,32 @@
-import { sleep, within } from '../../protocols/clock.ts'
+import { sleep } from '../../protocols/clock.ts'
 import { RENEW } from '../../protocols/directory.ts'
 import { toFailure, toReachError } from '../../protocols/failure.ts'
-import { DIAL_TIMEOUT, HEARTBEAT, SECOND } from '../../protocols/limits.ts'
-import { ENROLMENT } from '../../protocols/membership/enrolment.ts'
-import { denial } from '../../protocols/membership/trust.ts'
+import { HEARTBEAT, MINUTE, SECOND } from '../../protocols/limits.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { sharedController } from '../../protocols/shared-controller.ts'
+import { HubJoin } from './hub-join.ts'
+import type { HubJoinParts } from './hub-join.ts'
+import type { Service } from '../../protocols/call/service.ts'
 import type { Events } from '../../protocols/events.ts'
-import type { Identity } from '../identity/identity.ts'
-import type { Member } from '../member/member.ts'
-import type { Platform } from '../platform/platform.ts'
-import type { Connection } from '@libp2p/interface'
+import type { z } from 'zod'
 
 /** A hub that every member is returning to answers slowly. */
 export const HUB_PATIENCE = 10 * SECOND
+/** A hub that takes longer than this over a request is left for another that answers. */
+const SLOW = SECOND
 const FIRST_WAIT = 100
 const LONGEST_WAIT = 5 * SECOND
+/** In a large network the longest wait grows, so that a hub that is coming back is dialled at a rate that it can turn away. */
+const WAIT_FOR_EACH_MEMBER = 2
+/** The least time between moves, so that busy hubs do not pass members back and forth. */
+const STAY = { slow: 30 * SECOND, advised: 10 * MINUTE }
 
-export interface HubLinkParts {
-  platform: Platform
+export interface HubLinkParts extends HubJoinParts {
   events: Events
-  member: Member
-  identity: Identity
-  /** Brings the hub and this agent up to date with each other. */
-  join(hub: string): Promise<void>
-  renewed(): void
   /** The link is up, and the card may have changed since the hub saw it. */
   joined(): void
+  /** Every hub has been tried, and none was joined. */
+  alone(): void
 }
 
 /** Keeps the agent joined to one hub, with one heartbeat, and its credential fresh. */
@@ -35,12 +35,22 @@ export class HubLink {
   hub?: string
   /** Why it is joined to none. */
   failure?: ReachError
+  /** Since when no hub has been found, on the monotonic clock. Undefined between hubs too. */
+  aloneSince?: number
+  /** How many members were online when a hub last said. */
+  members = 0
+  private readonly joiner: HubJoin
   private attempt?: Promise<void>
+  private order: { first?: string, last?: string } = {}
+  private readonly stayUntil = { slow: 0, advised: 0 }
+  /** Aborted when the present hub is left. */
+  private tenure = sharedController()
   /** Aborted to end the present wait early. */
   private wait = sharedController()
   private readonly stopping = sharedController()
 
   constructor (private readonly parts: HubLinkParts) {
+    this.joiner = new HubJoin(parts, this.stopping.signal)
     parts.member.stack.libp2p.addEventListener('peer:disconnect', ({ detail }) => {
       if (detail.toString() === this.hub) { this.lose(new ReachError('UNREACHABLE', 'the hub closed the connection.')) }
     })
@@ -67,90 +77,93 @@ export class HubLink {
     await (this.attempt ??= this.joinAny().finally(() => { this.attempt = undefined }))
   }
 
-  /** The hub failed a request, so what it knows of this agent is in doubt. */
-  lose (why: unknown): void {
-    const { hub } = this
-    if (hub === undefined) { return }
-    this.hub = undefined
-    this.failure = toReachError(toFailure(why, 'UNREACHABLE'))
-    this.parts.events.emit('hub', { id: hub, connected: false })
-    this.wait.abort()
+  /** Asks the present hub. If that fails the hub is left, since what it knows of this agent is in doubt. */
+  async ask<Request extends z.ZodType, Reply extends z.ZodType> (service: Service<Request, Reply>, request: z.input<Request>): Promise<z.output<Reply>> {
+    const { hub, tenure: { signal }, parts: { member, platform } } = this
+    if (hub === undefined) { throw this.failure ?? new ReachError('UNREACHABLE', 'no hub is joined.') }
+    let waiting = true
+    const slow = platform.clock.after(SLOW, () => { void this.move('slow', this.joiner.ranked(), () => waiting) })
+    try {
+      return await member.services.request(hub, service, request, { timeout: HUB_PATIENCE, signal })
+    } catch (err) {
+      if (!signal.aborted) { this.lose(err) }
+      throw err
+    } finally {
+      waiting = false
+      slow.cancel()
+    }
   }
 
   stop (): void {
     this.hub = undefined
-    this.stopping.abort(new ReachError('STOPPED', 'this agent has stopped.'))
+    for (const controller of [this.stopping, this.tenure, this.wait]) { controller.abort(new ReachError('STOPPED', 'this agent has stopped.')) }
+  }
+
+  private lose (why: unknown, next?: string): void {
+    const { hub } = this
+    if (hub === undefined) { return }
+    this.hub = undefined
+    this.order = { first: next, last: hub }
+    this.failure = toReachError(toFailure(why, 'UNREACHABLE'))
+    this.tenure.abort()
     this.wait.abort()
+    this.parts.events.emit('hub', { id: hub, connected: false })
+  }
+
+  /** The old connection stays open meanwhile, so that no hub takes the agent for gone. */
+  private async move (reason: keyof typeof STAY, hubs: string[], stillWanted = () => true): Promise<void> {
+    const { hub, parts: { platform: { clock } } } = this
+    const others = hubs.filter(other => other !== hub)
+    if (others.length === 0 || clock.monotonic() < this.stayUntil[reason]) { return }
+    this.stayUntil[reason] = clock.monotonic() + STAY[reason]
+    const next = await this.joiner.firstToAnswer(others)
+    if (next === undefined || this.hub !== hub || !stillWanted()) { return }
+    this.lose(new ReachError('UNREACHABLE', 'the agent is moving to another hub.'), next)
+    await this.connect()
   }
 
   private async supervise (): Promise<void> {
     const { clock, random } = this.parts.platform
     for (let failures = 0; !this.stopping.signal.aborted && !this.isRevoked;) {
       const { hub } = this
-      const wait = hub === undefined ? Math.min(LONGEST_WAIT, FIRST_WAIT * 2 ** failures++) * (0.5 + random.fraction() / 2) : HEARTBEAT * (0.8 + random.fraction() * 0.4)
+      if (hub !== undefined) { failures = 0 }
+      const longest = Math.max(LONGEST_WAIT, this.members * WAIT_FOR_EACH_MEMBER)
+      const wait = hub === undefined ? Math.min(longest, Math.max(FIRST_WAIT, this.members) * 2 ** failures++) * (0.5 + random.fraction() / 2) : HEARTBEAT * (0.8 + random.fraction() * 0.4)
       this.wait = sharedController()
-      const undisturbed = await sleep(clock, wait, this.wait.signal).then(() => true, () => false)
-      if (!undisturbed) { continue }
-      if (hub === undefined) {
-        await this.connect()
-      } else {
-        failures = 0
-        await this.beat(hub).catch(err => { this.lose(err) })
-      }
+      if (await sleep(clock, wait, this.wait.signal).then(() => true, () => false)) { await (hub === undefined ? this.connect() : this.beat(hub)) }
     }
   }
 
   private async beat (hub: string): Promise<void> {
-    const { member, identity } = this.parts
-    const { documents } = await member.services.request(hub, RENEW, null, { timeout: HUB_PATIENCE, signal: this.stopping.signal })
-    await member.trade.level(hub, documents)
-    if (identity.need !== undefined) {
-      await this.enrol(await member.paths.connect(hub))
-      this.parts.joined()
+    const { member } = this.parts
+    try {
+      if (!this.joiner.ranked().includes(hub)) { throw new ReachError('UNAVAILABLE', 'the hub was retired.') }
+      const { documents, members, move } = await this.ask(RENEW, null)
+      this.members = members
+      await member.trade.level(hub, documents)
+      if (await this.joiner.enrol(hub, async () => member.paths.connect(hub))) { this.parts.joined() }
+      if (move !== undefined) { await this.move('advised', [move]) }
+    } catch (err) {
+      if (this.hub === hub) { this.lose(err) }
     }
   }
 
   private async joinAny (): Promise<void> {
-    const { identity, events } = this.parts
-    for (const { id } of identity.hubs) {
-      try {
-        await this.join(id)
-        this.stopping.signal.throwIfAborted()
-        this.failure = undefined
-        this.hub = id
-        events.emit('hub', { id, connected: true })
-        this.parts.joined()
-        return
-      } catch (err) {
-        const failure = toFailure(err, 'UNREACHABLE')
-        this.failure = err instanceof ReachError ? err : toReachError({ ...failure, message: `the hub did not answer (${failure.message}). Is \`reach hub\` running there?` })
-        if (this.isRevoked) { break }
-      }
-    }
-    if (this.isRevoked) { events.emit('warning', { code: 'DENIED', message: this.failure?.message ?? '' }) }
-  }
-
-  private async join (hub: string): Promise<void> {
-    const { member } = this.parts
-    const connection = await member.paths.connect(hub)
+    const { events, platform, joined, alone } = this.parts
+    const { first, last } = this.order
+    const place = (hub: string): number => Number(hub === last) - Number(hub === first)
     try {
-      await this.enrol(connection)
-      const { kind } = await member.gate.greet(connection)
-      if (kind !== 'hub') { throw denial('stranger', `${hub} is not a hub of this network.`) }
-      await this.parts.join(hub)
-      if (connection.status !== 'open') { throw new Error('the connection closed') }
+      this.hub = await this.joiner.any(this.joiner.ranked().sort((a, b) => place(a) - place(b)))
     } catch (err) {
-      connection.abort(new Error('could not join'))
-      throw err
+      this.failure = err as ReachError
+      this.aloneSince ??= platform.clock.monotonic()
+      if (this.isRevoked) { events.emit('warning', { code: 'DENIED', message: this.failure.message }) } else if (!this.stopping.signal.aborted) { alone() }
+      return
     }
-  }
-
-  private async enrol (connection: Connection): Promise<void> {
-    const { identity, platform } = this.parts
-    const { need } = identity
-    if (need === undefined) { return }
-    const { credential } = await within(platform.clock, DIAL_TIMEOUT, this.stopping.signal, async signal => ENROLMENT.ask(connection, need, signal))
-    identity.accept(credential)
-    this.parts.renewed()
+    this.failure = this.aloneSince = undefined
+    this.tenure = sharedController()
+    this.wait.abort()
+    events.emit('hub', { id: this.hub, connected: true })
+    joined()
   }
 }

@@ -4,7 +4,7 @@ import { JOIN, LEAVE, PUBLISH } from '../../protocols/directory.ts'
 import { DIAL_TIMEOUT, SECOND } from '../../protocols/limits.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { HUB_PATIENCE } from './hub-link.ts'
-import type { CapabilityDht } from './dht.ts'
+import type { Advertiser } from './advertiser.ts'
 import type { HubLink } from './hub-link.ts'
 import type { OwnCard } from './own-card.ts'
 import type { Capability, Card } from '../../protocols/card.ts'
@@ -13,6 +13,7 @@ import type { Interest } from '../../protocols/directory.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Identity } from '../identity/identity.ts'
 import type { Member } from '../member/member.ts'
+import type { z } from 'zod'
 
 export interface PublisherParts {
   clock: Clock
@@ -20,7 +21,7 @@ export interface PublisherParts {
   member: Member
   identity: Identity
   hubLink: HubLink
-  dht: CapabilityDht
+  advertiser: Advertiser
   card: OwnCard
   /** Tells this agent's own cache. */
   changed(card: Card): void
@@ -30,6 +31,7 @@ export interface PublisherParts {
 export class Publisher {
   /** The card that the hub has. */
   private published?: Card
+  private turn = 0
   private last: Promise<unknown> = Promise.resolve()
 
   constructor (private readonly parts: PublisherParts) {
@@ -48,27 +50,34 @@ export class Publisher {
   }
 
   async remove (name: string): Promise<void> {
-    const { card, dht, clock } = this.parts
+    const { card, advertiser, clock } = this.parts
     card.remove(name)
-    await dht.withdraw(this.interest(name))
+    await advertiser.withdraw(this.interest(name))
     await waitUpTo(clock, DIAL_TIMEOUT, this.publish())
   }
 
   /** Resolves to the revocations that the hub holds. */
   async join (hub: string): Promise<Uint8Array[]> {
-    const { card, member } = this.parts
+    const { card, member, clock, hubLink } = this.parts
     const shown = card.current
-    const { seq, revocations, documents } = await member.services.request(hub, JOIN, { card: shown.signed, leaving: member.callee.isLeaving }, { timeout: HUB_PATIENCE })
+    const ask = async (above = 0): Promise<z.output<typeof JOIN.reply>> => {
+      // The clock carries the count across restarts. If it went back, the hub says so.
+      this.turn = Math.max(this.turn + 1, above + 1, Math.floor(clock.now()))
+      return member.services.request(hub, JOIN, { card: shown.signed, turn: this.turn, leaving: member.callee.isLeaving, dht: true }, { timeout: HUB_PATIENCE })
+    }
+    const first = await ask()
+    const { seq, revocations, documents, members, retryAbove } = first.retryAbove === undefined ? first : await ask(first.retryAbove)
+    if (retryAbove !== undefined) { throw new ReachError('UNAVAILABLE', 'another process is joining with this agent\'s key. Give each a dataDir of its own, and copy none.') }
+    hubLink.members = members
     if (seq > shown.seq) { card.touch(seq) }
     this.published = shown
     await member.trade.level(hub, documents)
-    while (this.published !== card.current) { await this.send(hub) }
+    while (this.published !== card.current) { await this.send(async request => member.services.request(hub, PUBLISH, request, { timeout: HUB_PATIENCE })) }
     return revocations
   }
 
-  /** A hub keeps DHT records in memory, so one that was away has lost them. */
-  advertiseAll (): void {
-    for (const name of this.parts.card.names) { void this.parts.dht.advertise(this.interest(name)) }
+  get provided (): Interest[] {
+    return this.parts.card.names.map(name => this.interest(name))
   }
 
   /** Resolves to whether a hub has the card as it is now. Changes that come while one is on its way leave together. */
@@ -76,14 +85,10 @@ export class Publisher {
     const { hubLink, card, changed } = this.parts
     const turn = this.last.then(async () => {
       if (this.published !== card.current) { changed(card.current) }
-      const { hub } = hubLink
-      if (hub === undefined) { return false }
-      if (this.published !== card.current) { await this.send(hub) }
+      if (hubLink.hub === undefined) { return false }
+      if (this.published !== card.current) { await this.send(async request => hubLink.ask(PUBLISH, request)) }
       return true
-    }).catch(err => {
-      hubLink.lose(err)
-      return false
-    })
+    }).catch(() => false)
     this.last = turn
     return turn
   }
@@ -91,7 +96,7 @@ export class Publisher {
   /** The agent's addresses have changed. */
   async moved (): Promise<boolean> {
     this.parts.card.touch()
-    this.advertiseAll()
+    this.parts.advertiser.moved()
     return this.publish()
   }
 
@@ -103,19 +108,20 @@ export class Publisher {
   }
 
   private async announce (name: string): Promise<void> {
-    const { clock, dht, events, hubLink } = this.parts
-    const inDht = dht.advertise(this.interest(name))
+    const { clock, advertiser, events, hubLink } = this.parts
+    const inDht = hubLink.aloneSince === undefined ? undefined : advertiser.place(this.interest(name))
+    advertiser.review()
     const atHub = this.publish().then(async done => done || hubLink.connect().then(async () => this.publish()))
     let found = false
     // While there is a hub, callers ask it and not the DHT.
-    await waitUpTo(clock, HUB_PATIENCE, atHub.then(async done => { found = done || await inDht }))
+    await waitUpTo(clock, HUB_PATIENCE, atHub.then(async done => { found = done || await (inDht ?? advertiser.place(this.interest(name))) }))
     if (hubLink.isRevoked && hubLink.failure !== undefined) { throw hubLink.failure }
     if (!found) { events.emit('warning', { code: 'UNREACHABLE', message: `"${name}" is provided, but nobody can find it until a hub is back.` }) }
   }
 
-  private async send (hub: string): Promise<void> {
+  private async send (deliver: (request: { card: Buffer }) => Promise<unknown>): Promise<void> {
     const card = this.parts.card.current
-    await this.parts.member.services.request(hub, PUBLISH, { card: card.signed }, { timeout: HUB_PATIENCE })
+    await deliver({ card: card.signed })
     this.published = card
   }
 

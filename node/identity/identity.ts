@@ -1,4 +1,6 @@
 import { z } from 'zod'
+import { MAX_ADDRESSES } from '../../protocols/address.ts'
+import { MAX_HUBS, listedHubs } from '../../protocols/hubs.ts'
 import { renewalTime } from '../../protocols/membership/credential.ts'
 import { hubAddress } from '../../protocols/membership/invite.ts'
 import { REVOCATION_LIFE } from '../../protocols/membership/revocation.ts'
@@ -32,23 +34,26 @@ export class Identity {
   readonly key: SigningKey
   readonly trust: Trust
   readonly documents: Documents
-  hubs: HubAddress[]
   /** The relays that are not hubs. They are stored, since they matter most while no hub can say where they are. */
   relays: HubAddress[]
   /** Called when a credential is first stored. */
   onEnrolled?: () => void
+  /** The hubs that invites, and hubs on this host, have named. */
+  private named: HubAddress[]
+  private merged?: HubAddress[]
   private current?: Credential
   private readonly clock: Clock
 
   /** `invite` is redeemed unless the stored credential came from it. */
-  constructor (private readonly database: Database, platform: Platform, readonly name: string, network: string, private invite?: Invite) {
+  constructor (readonly database: Database, platform: Platform, readonly name: string, network: string, private invite?: Invite) {
     this.clock = platform.clock
     // Stored before it is used, so that a retry after a crash spends no second use of the invite.
     this.key = new SigningKey(database.settingOr('seed', () => platform.random.bytes(SEED_BYTES)))
     this.trust = new Trust(network, platform.clock)
     this.documents = new Documents(database, this.trust)
-    this.hubs = z.array(hubAddress).parse(JSON.parse(database.setting('hubs')?.toString() ?? '[]'))
     this.relays = relayList.parse(JSON.parse(database.setting('relays')?.toString() ?? '[]'))
+    this.documents.onChange(() => { this.merged = undefined })
+    this.named = z.array(hubAddress).parse(JSON.parse(database.setting('hubs')?.toString() ?? '[]'))
     const stored = database.setting('credential')
     this.current = stored === undefined ? undefined : this.trust.openCredential(stored)
     this.learnHubs(invite?.hubs ?? [])
@@ -63,6 +68,20 @@ export class Identity {
     return new ReachError(failure.code, `${failure.message} Its folder is ${this.database.path}.`, failure)
   }
 
+  /** Those that the network lists, and those that were only named to this agent, but for any that were retired. */
+  get hubs (): HubAddress[] {
+    if (this.merged !== undefined) { return this.merged }
+    const listed = listedHubs(this.documents.all)
+    const all = [...listed, ...this.named]
+    const ids = new Set(all.map(({ id }) => id).filter(id => !listed.some(hub => hub.id === id && hub.addresses.length === 0)))
+    return (this.merged = [...ids].map(id => ({ id, addresses: [...new Set(all.flatMap(hub => hub.id === id ? hub.addresses : []))].slice(0, MAX_ADDRESSES) })))
+  }
+
+  /** The only hub that redeems the invite at hand, if its uses are limited. */
+  get redeemer (): string | undefined {
+    return this.invite?.uses === null ? undefined : this.invite?.issuer
+  }
+
   get isEnrolled (): boolean {
     return this.current !== undefined
   }
@@ -73,8 +92,8 @@ export class Identity {
   }
 
   /** What to ask a hub for, if the credential is missing, outdated or half spent. */
-  get need (): EnrolmentRequest | undefined {
-    if (this.invite !== undefined) { return { invite: this.invite.text, name: this.name } }
+  needFrom (hub: string): EnrolmentRequest | undefined {
+    if (this.invite !== undefined && hub === (this.redeemer ?? hub)) { return { invite: this.invite.text, name: this.name } }
     return this.clock.now() >= renewalTime(this.credential) ? { renew: this.credential.signed } : undefined
   }
 
@@ -91,8 +110,9 @@ export class Identity {
 
   learnHubs (hubs: HubAddress[]): void {
     if (hubs.length === 0) { return }
-    this.hubs = [...hubs, ...this.hubs.filter(({ id }) => !hubs.some(hub => hub.id === id))].slice(0, 64)
-    this.database.set('hubs', Buffer.from(JSON.stringify(this.hubs)))
+    this.named = [...hubs, ...this.named.filter(({ id }) => !hubs.some(hub => hub.id === id))].slice(0, MAX_HUBS)
+    this.merged = undefined
+    this.database.set('hubs', Buffer.from(JSON.stringify(this.named)))
   }
 
   learnRelays (relays: HubAddress[]): void {

@@ -88,10 +88,10 @@ function load (database: Database, platform: Platform, { name, kind = 'agent' }:
   if (storedName !== name || tenant !== (invite?.tenant ?? tenant)) {
     throw invalid(`${where} belongs to "${storedName}" of tenant "${tenant}". Give "${name}" a dataDir of its own.`)
   }
-  if (invite === undefined) {
-    checkKind(identity.credential.kind, kind, `it has no invite, and ${where} belongs to`)
-    identity.learnHubs(localHubs(platform.storage).filter(hub => hub.network === network).flatMap(hub => readInvite(hub.invite).hubs))
-  }
+  if (invite === undefined) { checkKind(identity.credential.kind, kind, `it has no invite, and ${where} belongs to`) }
+  // An invite says how its own hubs are reached. One on this host may be newer than the invite.
+  const beside = localHubs(platform.storage).filter(hub => hub.network === network).flatMap(hub => readInvite(hub.invite).hubs.slice(0, 1))
+  identity.learnHubs(beside.filter(({ id }) => invite?.hubs.some(hub => hub.id === id) !== true))
   return identity
 }
 

@@ -28,7 +28,7 @@ import type { Whereabouts } from '../paths/ways.ts'
 import type { Stack, StackOptions } from '../stack/stack.ts'
 import type { Connection, MessageStream } from '@libp2p/interface'
 
-export interface MemberOptions extends Omit<StackOptions, 'ping'> {
+export interface MemberOptions extends StackOptions {
   trust: Trust
   documents: Documents
   /** Throws until there is one. */
@@ -42,6 +42,10 @@ export interface MemberOptions extends Omit<StackOptions, 'ping'> {
 /** No service of libp2p's needs to hear that a member has these. */
 const OWN_PROTOCOLS = new Set([GREETING.protocol, ENROLMENT.protocol, CHANNEL_PROTOCOL, HOP_PROTOCOL, STOP_PROTOCOL])
 
+function hasChannel ({ streams }: Connection): boolean {
+  return streams.some(({ protocol }) => protocol === CHANNEL_PROTOCOL)
+}
+
 /** What agents and hubs have in common: a libp2p node that only members can use, and the channel over it. */
 export class Member {
   readonly id: string
@@ -53,12 +57,12 @@ export class Member {
   readonly documents: Documents
   readonly trade: DocumentTrade
   private readonly stopping = sharedController()
+  /** The connections whose greeting showed that the other end keeps documents. */
+  private readonly trading = new WeakSet<Connection>()
   private sweeper?: Timer
 
   static async create (options: MemberOptions): Promise<Member> {
-    const stack = await createStack({ ...options, ping: async (peer, abort) => { await member.gate.greet(await stack.libp2p.dial(peer, abort)) } })
-    const member: Member = new Member(stack, options)
-    return member
+    return new Member(await createStack(options), options)
   }
 
   private constructor (readonly stack: Stack, private readonly options: MemberOptions) {
@@ -78,8 +82,7 @@ export class Member {
     this.services.provide(PING, () => null)
     this.documents = options.documents
     const isHub = (): boolean => trust.isHub(this.id)
-    const neighbours = (): string[] => this.peers().filter(({ kind }) => isHub() || kind !== 'hub').map(({ id }) => id)
-    this.trade = new DocumentTrade({ clock, events, isHub, neighbours, documents: this.documents, services: this.services })
+    this.trade = new DocumentTrade({ clock, events, isHub, neighbours: () => this.neighbours(isHub()), documents: this.documents, services: this.services })
     this.callee = new Callee(clock, events, epoch, (run, input) => {
       if (isService(run.arrival.capability)) { void this.services.serve(run, input) } else { options.serve(run, input) }
     })
@@ -116,11 +119,11 @@ export class Member {
     })
   }
 
-  /** The members that this one is connected to, each by the connection that calls take. */
+  /** The members that this one exchanges calls with, each by the connection that calls take. */
   peers (): Array<PeerInfo & Pick<Credential, 'kind'>> {
     const peers = new Map<string, PeerInfo & Pick<Credential, 'kind'>>()
     for (const [connection, { id, name, kind }, rtt] of this.gate.members()) {
-      if (peers.has(id) && connection !== this.paths.best(id)) { continue }
+      if ((peers.has(id) && connection !== this.paths.best(id)) || !this.paths.connections(id).some(hasChannel)) { continue }
       peers.set(id, { id, name, kind, path: connection.direct ? 'direct' : 'relay', rtt: this.caller.link(id)?.rtt ?? rtt })
     }
     return [...peers.values()]
@@ -153,10 +156,18 @@ export class Member {
     return { credential: this.options.credential().signed, serves, addresses: serves.length > 0 ? this.addresses : [], documents: this.documents.digest }
   }
 
+  /** Whom to pass a new document on to: for a hub everyone, and for an agent the peers that it exchanges calls with. */
+  private neighbours (isHub: boolean): string[] {
+    const members = [...this.gate.members()].filter(([connection, { kind }]) => this.trading.has(connection) && (isHub || (kind !== 'hub' && hasChannel(connection))))
+    return [...new Set(members.map(([, { id }]) => id))]
+  }
+
   private admitted (connection: Connection, hello: Hello): void {
     this.introduce(connection, hello)
     this.paths.onAdmitted?.(connection)
-    if (connection.direction === 'outbound' && hello.documents !== undefined) { this.trade.level(connection.remotePeer.toString(), hello.documents).catch(() => {}) }
+    if (hello.documents === undefined) { return }
+    this.trading.add(connection)
+    if (connection.direction === 'outbound') { this.trade.level(connection.remotePeer.toString(), hello.documents).catch(() => {}) }
   }
 
   /** Tells libp2p's services, such as the DHT, what a member serves, as identify would. */

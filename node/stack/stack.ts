@@ -6,15 +6,17 @@ import { createLibp2p } from 'libp2p'
 import { MAX_ADDRESSES } from '../../protocols/address.ts'
 import { DAY, DIAL_TIMEOUT, HOUR, MiB } from '../../protocols/limits.ts'
 import { BoundedDatastore } from './bounded-datastore.ts'
+import { Intake } from './intake.ts'
 import { noiseCrypto } from './noise-crypto.ts'
 import { quietYamux } from './quiet-yamux.ts'
 import { TcpTransport } from './tcp-transport.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { SigningKey } from '../../protocols/signing.ts'
 import type { Platform } from '../platform/platform.ts'
-import type { AbortOptions, Libp2p, Libp2pEvents, PeerId, TypedEventTarget, Upgrader } from '@libp2p/interface'
+import type { Libp2p, Libp2pEvents, PeerId, Startable, TypedEventTarget, Upgrader } from '@libp2p/interface'
 import type { AddressManager, TransportManager } from '@libp2p/interface-internal'
 import type { KadDHT, KadDHTComponents } from '@libp2p/kad-dht'
+import type { CID } from 'multiformats/cid'
 
 export const DHT_PROTOCOL = '/agent-reach/kad/1.0.0'
 /** A record is a hint that cannot be withdrawn, so it lapses. Providers advertise again at half of this. */
@@ -24,18 +26,18 @@ export const DHT_RECORD_LIFE = 6 * HOUR
 const STREAM_WINDOW = 8 * MiB
 export const RELAY_WINDOW = 2 * MiB
 
+/** The longest that a timer can wait. */
+const NEVER = 24 * DAY
+
 export interface StackOptions {
   platform: Platform
   events: Events
   key: SigningKey
   listen: string[]
   announce: string[]
-  servesDht: boolean
   /** Whether it carries others' circuits, and so mirrors addresses too. */
   isRelay: boolean
   maxConnections: number
-  /** Resolves if the peer is a member that answers. */
-  ping(peer: PeerId, options?: AbortOptions): Promise<void>
 }
 
 interface Internals {
@@ -47,13 +49,22 @@ interface Internals {
 /** What the circuit relay's library takes from libp2p unchanged. */
 type Components = Record<'peerId' | 'privateKey' | 'logger' | 'registrar' | 'addressManager' | 'connectionGater' | 'events', unknown> & { upgrader: Upgrader }
 
+/** With two public members of the library's class that its interface leaves out. */
+export interface Dht extends KadDHT {
+  routingTable: Record<'add' | 'remove', (peer: PeerId) => Promise<void>>
+  /** The records that this node holds. */
+  providers: { getProviders(key: CID): Promise<PeerId[]> }
+}
+
 export interface Stack extends Internals {
   components: Components
   tcp: TcpTransport
   /** This member's addresses through relays. They follow its own wherever those are given out. */
   circuitAddresses: string[]
   libp2p: Libp2p
-  dht: KadDHT
+  dht: Dht
+  /** The peers that libp2p's own services must not dial. `Paths` is not bound by it. */
+  shunned: Set<string>
   start(): Promise<void>
 }
 
@@ -61,6 +72,8 @@ export interface Stack extends Internals {
 export async function createStack ({ platform, events, key, ...options }: StackOptions): Promise<Stack> {
   let tcp!: TcpTransport
   const circuitAddresses: string[] = []
+  const intake = new Intake(platform.clock, options.maxConnections)
+  const shunned = new Set<string>()
   const libp2p = await createLibp2p({
     start: false,
     privateKey: key.forLibp2p(),
@@ -72,29 +85,44 @@ export async function createStack ({ platform, events, key, ...options }: StackO
     // It ends a connection on one late ping, which a busy handler causes.
     connectionMonitor: { enabled: false },
     connectionManager: {
+      // Its own limits count the connections anew for each, in quadratic time. The intake has the limits.
+      allow: ['/ip4/0.0.0.0/ipcidr/0', '/ip6/::/ipcidr/0'],
       maxConnections: options.maxConnections,
-      // Many agents share one address, and they all come back at once after an outage.
-      inboundConnectionThreshold: 2048,
-      maxIncomingPendingConnections: 1024,
+      // The DHT tags its servers to be redialled for ever. Whatever needs a connection makes it.
+      maxParallelReconnects: 0,
       dialTimeout: DIAL_TIMEOUT
+    },
+    connectionGater: {
+      denyInboundConnection: async connection => !await intake.admit(connection),
+      denyInboundUpgradedConnection: (_, connection) => {
+        intake.finished(connection)
+        return false
+      },
+      denyDialPeer: peer => shunned.has(peer.toString())
     },
     // A DHT server that forgets a provider's addresses, or the provider, drops its records or fails the whole answer.
     peerStore: { maxAddressAge: 2 * DAY, maxPeerAge: 2 * DAY },
     services: {
-      // The greeting tells members what identify would tell anyone, and proves what ping would.
-      ping: ({ transportManager, events, peerId, privateKey, logger, registrar, addressManager, connectionGater, upgrader }: Internals & Components) => ({
+      // The greeting tells members what identify would tell anyone. A DHT server needs no ping, since a hub has dialled it.
+      ping: ({ transportManager, events, peerId, privateKey, logger, registrar, addressManager, connectionGater, upgrader, connectionManager }: Internals & Components & { connectionManager: object }) => ({
         [serviceCapabilities]: ['@libp2p/identify', '@libp2p/ping'],
-        ping: options.ping,
+        ping: async () => {},
+        pruner: (connectionManager as { connectionPruner: Startable }).connectionPruner,
         internals: { addressManager, transportManager, events, components: { events, peerId, privateKey, logger, registrar, addressManager, connectionGater, upgrader } }
       }),
       dht: (components: object) => kadDHT({
         protocol: DHT_PROTOCOL,
-        clientMode: !options.servesDht,
+        // A hub says which agents serve.
+        clientMode: true,
+        // Servers are few, and each that a query meets costs a handshake.
+        kBucketSize: 5,
+        alpha: 3,
         // The default drops private addresses, which is where most agents are.
         peerInfoMapper: passthroughMapper,
-        // Every query waits for the first of these.
-        initialQuerySelfInterval: 0,
-        querySelfInterval: HOUR,
+        // The hubs' list fills the routing table, so an idle agent says nothing to the DHT.
+        allowQueryWithZeroPeers: true,
+        initialQuerySelfInterval: NEVER,
+        querySelfInterval: NEVER,
         reprovide: { validity: DHT_RECORD_LIFE, threshold: DHT_RECORD_LIFE / 2 }
       })(components as KadDHTComponents)
     }
@@ -105,11 +133,14 @@ export async function createStack ({ platform, events, key, ...options }: StackO
     libp2p,
     tcp,
     circuitAddresses,
-    dht: libp2p.services.dht,
+    dht: libp2p.services.dht as Dht,
+    shunned,
     ...libp2p.services.ping.internals,
     async start () {
       try {
         await libp2p.start()
+        // It, too, counts the connections for each new one. `Paths` closes those that are idle.
+        await libp2p.services.ping.pruner.stop()
       } catch (err) {
         throw tcp.listenFailure ?? err
       }

@@ -10,5 +10,5 @@ const request = z.union([
 
 export type EnrolmentRequest = z.output<typeof request>
 
-/** All that a stranger can reach: it trades an invite, or a credential that may have lapsed, for a fresh credential. */
+/** All that a stranger can reach: it trades an invite, or a credential that may have lapsed, for a fresh credential. A hub's invite is traded for a certificate. */
 export const ENROLMENT = new Exchange('/agent-reach/enrol/1.0.0', request, z.object({ credential: bytes }))

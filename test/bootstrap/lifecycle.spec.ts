@@ -44,11 +44,7 @@ describe('a hub that stops and starts', () => {
     await network.hub.stop()
 
     expect(await caller.call('ping')).to.equal('pong')
-    const warnings: string[] = []
-    provider.on('warning', ({ message }) => warnings.push(message))
     await provider.provide('late', () => 'found')
-    expect(warnings.join()).to.include('"late"')
-    await failure(caller.call('late'), 'UNREACHABLE', 'hub')
 
     const hub = await network.startHub()
     await until(() => hub.status().capabilities === 2)

@@ -10,6 +10,7 @@ import { Trust } from '../../protocols/membership/trust.ts'
 import { SEED_BYTES, SigningKey } from '../../protocols/signing.ts'
 import { TestNetwork } from '../fixtures/network.ts'
 import { nextEvent } from '../fixtures/next-event.ts'
+import { until } from '../fixtures/outcomes.ts'
 import type { ReachHub } from '../../bootstrap/hub.ts'
 
 const newKey = (): SigningKey => new SigningKey(randomBytes(SEED_BYTES))
@@ -45,6 +46,21 @@ describe('the network\'s documents', () => {
     await network.startHub()
     await (await network.agent('planner')).stop()
     expect(stored('planner')).to.equal(2)
+  })
+
+  it('are caught up from a peer, with the hub dead', async () => {
+    const hub = await network.startHub() as ReachHub
+    const weather = await network.agent('weather')
+    await weather.provide('weather.query', () => 'clear')
+    await until(() => hub.status().dhtServers.includes(weather.id))
+    await (await network.agent('planner')).stop()
+    await hub.publishDocument('rules', 'new')
+    await hub.stop()
+
+    const planner = await network.agent('planner', { invite: undefined })
+    await Promise.all([planner.call('weather.query'), nextEvent(planner, 'document', { name: 'rules' })])
+    await planner.stop()
+    expect(stored('planner')).to.equal('new')
   })
 
   describe('on one member', () => {

@@ -1,7 +1,7 @@
 import { multiaddr } from '@multiformats/multiaddr'
-import { isWebSocket, isWildcardHost, toEndpoint } from '../node/stack/addresses.ts'
-import type { Database } from '../node/database.ts'
-import type { Network } from '../node/platform/network.ts'
+import { isWebSocket, isWildcardHost, toEndpoint } from './addresses.ts'
+import type { Database } from '../database.ts'
+import type { Network } from '../platform/network.ts'
 import type { Multiaddr } from '@multiformats/multiaddr'
 
 async function freePort (network: Network, host: string, port: number): Promise<number | undefined> {
@@ -14,7 +14,7 @@ async function freePort (network: Network, host: string, port: number): Promise<
   }
 }
 
-/** Members know a hub by its address, so where any port would do, it takes the one that it had before. */
+/** Members know a hub or a DHT server by its address, so where any port would do, it takes the one that it had before. */
 export async function stickyPorts (listen: string[], database: Database, network: Network): Promise<string[]> {
   return Promise.all(listen.map(async address => {
     const { host, port } = toEndpoint(multiaddr(address))

@@ -1,0 +1,44 @@
+import { admitsTenant } from '../protocols/card.ts'
+import { nearNames } from '../protocols/near-names.ts'
+import type { Entry } from './directory.ts'
+import type { Interest, NearName } from '../protocols/directory.ts'
+
+export function isVisible ({ card }: Entry, viewer: string): boolean {
+  return admitsTenant(card.credential, card.allowedTenants, viewer)
+}
+
+/** The directory's entries, by tenant and capability. */
+export class Catalog {
+  private readonly providers = new Map<string, Map<string, Set<Entry>>>()
+
+  /** How many of the tenants' capabilities have a provider online. */
+  get size (): number {
+    return [...this.providers.values()].flatMap(byName => [...byName.values()]).filter(entries => [...entries].some(({ presence }) => presence === 'online')).length
+  }
+
+  add (entry: Entry): void {
+    const { credential: { tenant }, capabilities } = entry.card
+    const byName = this.providers.get(tenant) ?? new Map<string, Set<Entry>>()
+    for (const name of capabilities.keys()) { byName.set(name, (byName.get(name) ?? new Set<Entry>()).add(entry)) }
+    this.providers.set(tenant, byName)
+  }
+
+  remove (entry: Entry): void {
+    const { credential: { tenant }, capabilities } = entry.card
+    const byName = this.providers.get(tenant)
+    for (const name of capabilities.keys()) {
+      byName?.get(name)?.delete(entry)
+      if (byName?.get(name)?.size === 0) { byName.delete(name) }
+    }
+  }
+
+  /** The online providers that a member of tenant `viewer` may see. */
+  find ({ tenant, capability }: Interest, viewer: string): Entry[] {
+    return [...this.providers.get(tenant)?.get(capability) ?? []].filter(entry => entry.presence === 'online' && isVisible(entry, viewer))
+  }
+
+  near ({ tenant, capability }: Interest, viewer: string): NearName[] {
+    const count = (name: string): number => this.find({ tenant, capability: name }, viewer).length
+    return nearNames(capability, this.providers.get(tenant)?.keys() ?? [], name => count(name) > 0).map(name => ({ capability: name, providers: count(name) }))
+  }
+}

@@ -1,0 +1,128 @@
+import { waitUpTo } from '../protocols/clock.ts'
+import { TELL } from '../protocols/federation.ts'
+import { hubDocument, listedHubs } from '../protocols/hubs.ts'
+import { SECOND } from '../protocols/limits.ts'
+import { denial } from '../protocols/membership/trust.ts'
+import { Feed } from './feed.ts'
+import type { Entry } from './directory.ts'
+import type { FeedParts } from './feed.ts'
+import type { HubReport } from './interface.ts'
+import type { Press } from './press.ts'
+import type { Revoked, Roll } from './roll.ts'
+import type { HubAddress } from '../protocols/membership/invite.ts'
+import type { Trust } from '../protocols/membership/trust.ts'
+import type { z } from 'zod'
+
+/** How long an answer to a member waits for the other hubs. A silent one must not hold up a failover. */
+const SHARE_WAIT = 400
+
+export interface FederationParts extends FeedParts {
+  trust: Trust
+  roll: Roll
+  press: Press
+  /** Another hub has revoked these. */
+  revoked(members: Revoked[]): void
+}
+
+/** This hub among the others. None leads: each tells every other what it knows, and all merge by the same rules. */
+export class Federation {
+  private readonly feeds = new Map<string, Feed>()
+  /** The hubs that have told this one all that they know, since it started. */
+  private readonly level = new Map<string, PromiseWithResolvers<void>>()
+  private running = false
+
+  constructor (private readonly parts: FederationParts) {
+    const { member, journal } = parts
+    member.services.provide(TELL, (news, from) => {
+      if (from.kind !== 'hub') { throw denial('stranger', 'only a hub shares its directory.') }
+      return this.hear(news, from.id)
+    })
+    member.documents.onChange(() => { this.link() })
+    journal.onNote = () => {
+      for (const feed of this.feeds.values()) { if (feed.isUp) { feed.wake() } }
+    }
+  }
+
+  /** The other hubs that this one is in touch with. */
+  get linked (): string[] {
+    return [...this.feeds.values()].filter(({ isUp }) => isUp).map(({ hub }) => hub)
+  }
+
+  get others (): HubAddress[] {
+    const { member, trust } = this.parts
+    return listedHubs(member.documents.all).filter(({ id, addresses }) => id !== member.id && addresses.length > 0 && !trust.isRevoked(id))
+  }
+
+  get reports (): HubReport[] {
+    return this.others.map(hub => ({ ...hub, connected: this.feeds.get(hub.id)?.isUp === true }))
+  }
+
+  /** Catches up with the hubs that answer soon, and tells the network where this one is. A new hub must first hear out its `sponsor`. */
+  async start (sponsor?: { id: string, patience(heard: Promise<void>): Promise<void> }): Promise<void> {
+    const { member, press, platform } = this.parts
+    this.running = true
+    this.link()
+    await sponsor?.patience(this.heardOut(sponsor.id).promise)
+    await waitUpTo(platform.clock, SECOND, Promise.all([...this.feeds.values()].map(async feed => {
+      await feed.tried.promise
+      if (feed.isUp) { await this.heardOut(feed.hub).promise }
+    })))
+    await press.publish(hubDocument(member.id), { addresses: member.addresses })
+  }
+
+  /** One of this hub's own members has changed. */
+  share (entry: Entry, withCard: boolean): void {
+    for (const feed of this.feeds.values()) { feed.owe(entry, withCard) }
+  }
+
+  /** Resolves once the hubs that answer know all that this one does. */
+  async flush (): Promise<void> {
+    const { clock } = this.parts.platform
+    const prompt = [...this.feeds.values()].filter(({ isUp, sentAt = Infinity }) => isUp && clock.monotonic() - sentAt < SHARE_WAIT)
+    if (prompt.length > 0) { await waitUpTo(clock, SHARE_WAIT, Promise.all(prompt.map(async feed => feed.flush()))) }
+  }
+
+  /** Takes a revoked hub off the list, and signs again what it was the last to write, which members no longer accept. */
+  retire (hub: string): void {
+    const { member: { id, documents }, press, events } = this.parts
+    if (hub === id) {
+      this.stop()
+      events.emit('warning', { code: 'DENIED', message: 'this hub was revoked, and no member will use it. Stop it. To add it again it needs a new invite and an empty data folder.' })
+      return
+    }
+    this.feeds.get(hub)?.stop()
+    this.feeds.delete(hub)
+    if (documents.get(hubDocument(hub)) !== undefined) { press.write(hubDocument(hub), { addresses: [] }) }
+    for (const { name, body } of documents.all.filter(document => document.hub === hub)) { press.write(name, body) }
+  }
+
+  stop (): void {
+    this.running = false
+    for (const feed of this.feeds.values()) { feed.stop() }
+  }
+
+  private link (hubs = this.others.map(({ id }) => id)): void {
+    for (const hub of hubs) {
+      if (this.running && !this.feeds.has(hub)) { this.feeds.set(hub, new Feed(this.parts, hub)) }
+    }
+  }
+
+  private heardOut (hub: string): PromiseWithResolvers<void> {
+    const level = this.level.get(hub) ?? Promise.withResolvers()
+    this.level.set(hub, level)
+    return level
+  }
+
+  private hear ({ fresh, facts, cursor, sightings, level, documents }: z.output<typeof TELL.request>, hub: string): z.input<typeof TELL.reply> {
+    const { directory, journal, roll, member, revoked } = this.parts
+    this.link([hub])
+    // It may be a hub that cannot be dialled, or one that was down.
+    if (fresh && this.feeds.get(hub)?.isUp === false) { this.feeds.get(hub)?.wake() }
+    member.trade.level(hub, documents).catch(() => {})
+    if (!directory.heardFrom(hub, fresh)) { return { cursor: 0, wanted: [], lost: true } }
+    if (facts.length > 0) { revoked(roll.merge(facts, () => { journal.advance(hub, cursor) })) }
+    const wanted = sightings.filter(sighting => !directory.merge(sighting, hub)).map(({ id }) => id)
+    if (level && wanted.length === 0) { this.heardOut(hub).resolve() }
+    return { cursor: fresh ? journal.cursorOf(hub) : cursor, wanted, lost: false }
+  }
+}

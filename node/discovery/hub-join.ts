@@ -1,0 +1,90 @@
+import { within } from '../../protocols/clock.ts'
+import { toFailure, toReachError } from '../../protocols/failure.ts'
+import { byPreference } from '../../protocols/hubs.ts'
+import { DIAL_TIMEOUT } from '../../protocols/limits.ts'
+import { ENROLMENT } from '../../protocols/membership/enrolment.ts'
+import { denial } from '../../protocols/membership/trust.ts'
+import { ReachError } from '../../protocols/reach-error.ts'
+import { firstToAnswer } from './hub-choice.ts'
+import type { Identity } from '../identity/identity.ts'
+import type { Member } from '../member/member.ts'
+import type { Platform } from '../platform/platform.ts'
+import type { Connection } from '@libp2p/interface'
+
+export interface HubJoinParts {
+  platform: Platform
+  member: Member
+  identity: Identity
+  /** Brings the hub and this agent up to date with each other. */
+  join(hub: string): Promise<void>
+  renewed(): void
+}
+
+/** Gets the agent into one of its hubs, enrolling or renewing on the way. */
+export class HubJoin {
+  constructor (private readonly parts: HubJoinParts, private readonly stopped: AbortSignal) {}
+
+  /** The agent's hubs, best first. */
+  ranked (): string[] {
+    const { identity } = this.parts
+    const hubs = byPreference(identity.key.id, identity.hubs.map(({ id }) => id).filter(id => !identity.trust.isRevoked(id)))
+    const { redeemer } = identity
+    return redeemer === undefined ? hubs : [redeemer, ...hubs.filter(hub => hub !== redeemer && identity.isEnrolled)]
+  }
+
+  async firstToAnswer (hubs: string[], failed: (hub: string, err: unknown) => void = () => {}): Promise<string | undefined> {
+    const { platform, member } = this.parts
+    return firstToAnswer(hubs, platform.clock, async hub => member.paths.connect(hub), failed)
+  }
+
+  /** Resolves to the hub that was joined. If none was, it throws a hub's refusal rather than another's silence. */
+  async any (hubs: string[]): Promise<string> {
+    const left = new Set(hubs)
+    let failure: ReachError | undefined
+    const failed = (hub: string, err: unknown): void => {
+      const why = toFailure(err, 'UNREACHABLE')
+      left.delete(hub)
+      if (failure !== undefined && (why.code !== 'DENIED' || (failure.code === 'DENIED' && why.details?.reason === 'foreign'))) { return }
+      failure = err instanceof ReachError ? err : toReachError({ ...why, message: `the hub did not answer (${why.message}). Is \`reach hub\` running there?` })
+    }
+    while (failure?.details.reason !== 'revoked' && !this.stopped.aborted) {
+      const hub = await this.firstToAnswer([...left], failed)
+      if (hub === undefined) { break }
+      try {
+        await this.join(hub)
+        return hub
+      } catch (err) {
+        failed(hub, err)
+      }
+    }
+    throw failure ?? new ReachError('UNREACHABLE', 'this agent knows of no hub that is in service. Give it a new invite.')
+  }
+
+  /** Resolves to whether the agent needed a credential, and now has it. */
+  async enrol (hub: string, connect: () => Promise<Connection>): Promise<boolean> {
+    const { identity, platform } = this.parts
+    const need = identity.needFrom(hub)
+    if (need === undefined) { return false }
+    const connection = await connect()
+    const { credential } = await within(platform.clock, DIAL_TIMEOUT, this.stopped, async signal => ENROLMENT.ask(connection, need, signal))
+    identity.accept(credential)
+    this.parts.renewed()
+    return true
+  }
+
+  private async join (hub: string): Promise<void> {
+    const { member } = this.parts
+    const connection = await member.paths.connect(hub)
+    try {
+      await this.enrol(hub, async () => connection)
+      const { kind } = await member.gate.greet(connection)
+      if (kind !== 'hub') { throw denial('stranger', `${hub} is not a hub of this network.`) }
+      await this.parts.join(hub)
+      this.stopped.throwIfAborted()
+      if (connection.status !== 'open') { throw new Error('the connection closed') }
+    } catch (err) {
+      connection.abort(new Error('could not join'))
+      throw err
+    }
+  }
+}
