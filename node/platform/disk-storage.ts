@@ -1,13 +1,24 @@
 import { randomUUID } from 'node:crypto'
-import { closeSync, mkdirSync, openSync, readFileSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import Sqlite from 'libsql'
 import { codeOf } from '../../protocols/reach-error.ts'
 import type { Folder, Storage } from './storage.ts'
 import type Libsql from 'libsql'
 
-const OWNER_FOLDER = { recursive: true, mode: 0o700 }
+const OWNER_FOLDER = 0o700
 const OWNER_FILE = 0o600
+
+/** Node's recursive mkdir spins for ever where a parent exists and still answers ENOENT, as /proc does. */
+function makeFolder (path: string): void {
+  if (existsSync(path)) { return }
+  if (dirname(path) !== path) { makeFolder(dirname(path)) }
+  try {
+    mkdirSync(path, OWNER_FOLDER)
+  } catch (err) {
+    if (codeOf(err) !== 'EEXIST') { throw err }
+  }
+}
 
 function openPrivately (path: string): Libsql.Database {
   // Only a new file is opened here: closing any descriptor of a file drops this process's locks on it.
@@ -18,7 +29,7 @@ function openPrivately (path: string): Libsql.Database {
 }
 
 function claim (path: string): Folder | undefined {
-  mkdirSync(path, OWNER_FOLDER)
+  makeFolder(path)
   // The lock is a file of its own because libsql keeps a database open until its statements are collected.
   const lock = openPrivately(join(path, 'lock'))
   try {
@@ -60,7 +71,7 @@ export function diskStorage (home: string): Storage {
     list: path => unlessMissing(() => readdirSync(path)) ?? [],
     read: path => unlessMissing(() => readFileSync(path, 'utf8')),
     write (path, text) {
-      mkdirSync(dirname(path), OWNER_FOLDER)
+      makeFolder(dirname(path))
       // Replicas that start together write the same file.
       const draft = `${path}.${randomUUID()}.new`
       writeFileSync(draft, text, { mode: OWNER_FILE })

@@ -65,6 +65,11 @@ describe('data folders', () => {
     expect(everything()).to.deep.equal(before)
   })
 
+  it('refuses a folder on a file system that takes none', async function () {
+    if (process.platform !== 'linux') { this.skip() }
+    await failure(network.agent('agent', { dataDir: '/proc/reach/state' }), 'INVALID_CONFIG', '/proc/reach/state', 'dataDir: false')
+  })
+
   for (const owner of ['agent', 'hub']) {
     // eslint-disable-next-line no-loop-func -- the hooks set these before each test runs
     it(`names a damaged or newer database of the ${owner}'s, and changes nothing in it`, async () => {
