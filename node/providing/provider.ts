@@ -49,6 +49,8 @@ export class Provider {
   private readonly provisions = new Map<string, Provision>()
   private readonly schemas = new SchemaCompiler()
   private readonly executionParts: ExecutionParts
+  /** Names whose schemas are still compiling, each with the `provide` that holds it. */
+  private readonly preparing = new Map<string, object>()
   private closed = false
 
   constructor (private readonly parts: ProviderParts) {
@@ -65,10 +67,16 @@ export class Provider {
   async provide (given: { name: unknown, options: unknown, handler: unknown }): Promise<Provided> {
     const { identity, publisher } = this.parts
     const { name, handler, options: { concurrency, queue, ...described } } = checkSettings(provideArguments, given, `provide(${quote(String(given.name))})`)
-    const [input, output] = [await this.schemas.compile(described.input, 'input', name), await this.schemas.compile(described.output, 'output', name)]
+    if (this.provisions.has(name) || this.preparing.has(name)) { throw new ReachError('INVALID_CONFIG', `"${identity.name}" already provides "${name}". Withdraw that first.`) }
+    this.preparing.set(name, given)
+    const release = (): boolean => this.preparing.get(name) === given && this.preparing.delete(name)
+    const [input, output] = await Promise.all([this.schemas.compile(described.input, 'input', name), this.schemas.compile(described.output, 'output', name)]).catch(err => {
+      release()
+      throw err
+    })
+    if (!release()) { return { withdraw: async () => {} } }
     if (this.closed) { throw new ReachError('STOPPED', `"${identity.name}" has stopped, and cannot provide "${name}".`) }
     if (!identity.credential.provide) { throw new ReachError('DENIED', `"${identity.name}" joined with an invite for callers only, and cannot provide "${name}". It needs another invite.`) }
-    if (this.provisions.has(name)) { throw new ReachError('INVALID_CONFIG', `"${identity.name}" already provides "${name}". Withdraw that first.`) }
     const provision = { handler, input, output, turnstile: new Turnstile(concurrency, queue) }
     const findable = publisher.add({ name, ...described, input: input?.json, output: output?.json })
     this.provisions.set(name, provision)
@@ -78,6 +86,7 @@ export class Provider {
 
   /** Calls that have arrived still run. */
   async withdraw (name: string): Promise<void> {
+    this.preparing.delete(name)
     if (this.provisions.delete(name)) { await this.parts.publisher.remove(name) }
   }
 

@@ -35,6 +35,14 @@ describe('the verbs', () => {
     expect(await caller.call('天气.query')).to.equal('rain')
   })
 
+  it('takes provide and withdraw in the order that they were called, awaited or not', async () => {
+    await Promise.all([provider.provide('brief', () => 'first'), provider.withdraw('brief')])
+    await failure(caller.call('brief'), 'NO_PROVIDER')
+    await failure(provider.provide('brief', { input: { type: 'text' } }, () => 'unsound'), 'INVALID_CONFIG', 'schema')
+    await Promise.all([provider.provide('brief', { input: {} }, () => 'second'), provider.withdraw('brief'), provider.provide('brief', () => 'third')])
+    expect(await caller.call('brief')).to.equal('third')
+  })
+
   it('finishes the calls that arrived before a withdrawal', async () => {
     const held = new HeldHandler()
     await provider.provide('leaving', held.handler)
