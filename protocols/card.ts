@@ -14,6 +14,8 @@ import type { SigningKey } from './signing.ts'
 /** Checked by shape alone: a copy would be slow for large schemas, and would lose a key named `__proto__`. */
 export const jsonObject = z.custom<Record<string, unknown>>(value => typeof value === 'object' && value !== null && !Array.isArray(value), 'must be an object')
 
+export const timeLimit = z.union([z.number().positive(), z.literal(Infinity)], 'must be a number of milliseconds above 0, or Infinity')
+
 export const capability = z.object({
   name: capabilityName,
   description: z.string().optional(),
@@ -24,7 +26,7 @@ export const capability = z.object({
   version: z.string().max(256).optional(),
   attributes: jsonObject.optional(),
   idempotent: z.boolean().optional(),
-  timeout: z.number().positive().optional()
+  timeout: timeLimit.optional()
 })
 
 export type Capability = z.output<typeof capability>

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { NOTIFY } from '../../protocols/call/frames.ts'
-import { jsonObject } from '../../protocols/card.ts'
+import { jsonObject, timeLimit } from '../../protocols/card.ts'
 import { PRIORITIES } from '../../protocols/channel/priority.ts'
 import { toFailure } from '../../protocols/failure.ts'
 import { plainName } from '../../protocols/names.ts'
@@ -23,7 +23,7 @@ const findOptions = settings(selection)
 const callOptions = settings({
   ...selection,
   ...callContext.shape,
-  timeout: z.number().positive().or(z.literal(Infinity)).optional(),
+  timeout: timeLimit.optional(),
   signal: z.instanceof(AbortSignal).optional(),
   priority: z.enum(PRIORITIES).optional(),
   onProgress: callback<(value: unknown) => void>().optional()

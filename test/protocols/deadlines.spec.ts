@@ -53,6 +53,16 @@ describe('deadlines and cancellation', () => {
     await failure(result, 'HANDLER_FAILED', 'passed its deadline')
   })
 
+  it('sets no limit for a capability whose timeout is Infinity', async () => {
+    await failure(inner.provide('endless', { timeout: NaN }, held.handler), 'INVALID_CONFIG', 'milliseconds')
+    await inner.provide('endless', { timeout: Infinity }, held.handler)
+    const results = Promise.all([caller.call('endless', 'called'), collect(caller.stream('endless', 'streamed'))])
+    await held.started(2)
+    for (const clock of [callerClock, innerClock]) { clock.step(10 * LONG) }
+    held.release()
+    expect(await results).to.deep.equal(['called', ['streamed']])
+  })
+
   it('takes the capability\'s timeout, unless the caller gives one', async () => {
     await inner.provide('slow', { timeout: LONG }, held.handler)
     const [hasty, patient] = [caller.call('slow'), caller.call('slow', 'waited', { timeout: 2 * LONG })]
