@@ -1,4 +1,5 @@
 import { InvalidArgumentError } from 'commander'
+import { checkNumbers } from '../node/json.ts'
 import type { Command } from 'commander'
 
 /** For a flag that may be repeated. */
@@ -11,11 +12,14 @@ export function collectPairs (pair: string, before: Record<string, unknown> = {}
   const at = pair.indexOf('=')
   if (at < 1) { throw new InvalidArgumentError('Write it as KEY=VALUE.') }
   const [key, text] = [pair.slice(0, at), pair.slice(at + 1)]
+  let value: unknown
   try {
-    return { ...before, [key]: JSON.parse(text) }
+    value = JSON.parse(text)
   } catch {
     return { ...before, [key]: text }
   }
+  checkNumbers(text, `the value of ${key}`)
+  return { ...before, [key]: value }
 }
 
 /** What every command takes. */

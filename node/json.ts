@@ -1,4 +1,5 @@
 import { asBuffer } from '../protocols/bytes.ts'
+import { quote } from '../protocols/field-path.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
 import type { Readable } from 'node:stream'
 
@@ -16,11 +17,27 @@ export async function readJson (source: Readable, limit: number, what: string): 
 }
 
 export function parseJson (bytes: Uint8Array, what: string): unknown {
+  let text: string, value: unknown
   try {
-    const text = new TextDecoder('utf-8', { fatal: true }).decode(bytes)
-    return text.trim() === '' ? undefined : JSON.parse(text)
+    text = new TextDecoder('utf-8', { fatal: true }).decode(bytes)
+    value = text.trim() === '' ? undefined : JSON.parse(text)
   } catch (err) {
     throw new ReachError('INVALID_INPUT', `${what} is not JSON: ${messageOf(err)}.`)
+  }
+  checkNumbers(text, what)
+  return value
+}
+
+/** Refuses valid JSON that holds a number which `JSON.parse` would silently change: an integer past 2^53, or one past any float. */
+export function checkNumbers (json: string, what: string): void {
+  if (!/\d{16}|\d[eE]\+?\d{3}/.test(json)) { return }
+  let inString = false
+  for (const [token] of json.matchAll(/\\.|"|-?\d[\d.eE+-]*/g)) {
+    if (token === '"') {
+      inString = !inString
+    } else if (!inString && !(/[.eE]/.test(token) ? Number.isFinite : Number.isSafeInteger)(Number(token))) {
+      throw new ReachError('INVALID_INPUT', `${what} holds the number ${quote(token)}, which is too large to keep exactly. Send it as a string.`)
+    }
   }
 }
 

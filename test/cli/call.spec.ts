@@ -25,6 +25,8 @@ describe('reach call', function () {
   it('takes its input from an argument or standard input, and does not wait on a silent one', async () => {
     expect(await shell.output(['call', 'echo', '{"城市":[1,null],"__proto__":2}'])).to.equal('{"城市":[1,null],"__proto__":2}\n')
     expect(await shell.output(['call', 'echo'], { input: '\ufeff{\r\n"a": 1\r\n}\r\n' })).to.equal('{"a":1}\n')
+    const exact = '["\\"90071992547409930",9007199254740991,0.30000000000000004,1e+300]'
+    expect(await shell.output(['call', 'echo', exact])).to.equal(`${exact}\n`)
     expect(await shell.output(['call', 'echo'])).to.equal('null\n')
   })
 
@@ -56,6 +58,8 @@ describe('reach call', function () {
     const failures: Array<[string[], RegExp]> = [
       [['ecoh'], /^NO_PROVIDER: .*Did you mean "echo"/],
       [['echo', '{city}'], /^INVALID_INPUT: the input is not JSON/],
+      [['echo', '{"id":9007199254740993}'], /^INVALID_INPUT: .*9007199254740993.* as a string/],
+      [['echo', '--metadata', 'id=[-1e999]'], /^INVALID_INPUT: .*-1e999/],
       [['strict', '{}'], /^INVALID_INPUT: .*input\.city/],
       [['never', '--timeout', '200ms'], /^TIMEOUT: /],
       [['rude'], /^HANDLER_FAILED: .*\\u001b\[2Jwiped/]
