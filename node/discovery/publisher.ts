@@ -101,10 +101,13 @@ export class Publisher {
   }
 
   async leave (): Promise<void> {
-    const { hubLink, member } = this.parts
-    const { hub } = hubLink
+    const { events, hubLink: { hub }, member } = this.parts
+    if (hub === undefined) { return }
+    const lost = new AbortController()
+    const stopListening = events.on('hub', ({ id }) => { if (id === hub) { lost.abort() } })
     // If the hub does not hear this, it sees the connection close.
-    if (hub !== undefined) { await member.services.request(hub, LEAVE, null, { timeout: SECOND }).catch(() => {}) }
+    await member.services.request(hub, LEAVE, null, { timeout: SECOND, signal: lost.signal }).catch(() => {})
+    stopListening()
   }
 
   private async announce (name: string): Promise<void> {

@@ -4,6 +4,7 @@ import { TestNetwork } from '../fixtures/network.ts'
 import { collect, failure, range, until } from '../fixtures/outcomes.ts'
 import { startProgram } from '../fixtures/program.ts'
 import type { Agent } from '../../node/index.ts'
+import type { Clock } from '../../protocols/clock.ts'
 
 describe('stopping', () => {
   let network: TestNetwork
@@ -32,6 +33,16 @@ describe('stopping', () => {
     expect(await result).to.have.length(4_000_000)
     await stopped
     await until(() => caller.peers().length === 0)
+  })
+
+  it('waits out no timer when its hub stops at the same moment', async () => {
+    const real = network.platform.clock
+    let isFrozen = false
+    const clock: Clock = { ...real, after: (ms, callback) => real.after(ms, () => { if (!isFrozen) { callback() } }) }
+    const agent = await network.agent('agent', { dataDir: false }, { clock })
+    isFrozen = true
+    await Promise.all([network.hub.stop(), agent.stop()])
+    await failure(agent.call('anything'), 'STOPPED')
   })
 
   it('cancels what still runs after the grace, which a second stop can shorten', async () => {
