@@ -11,6 +11,7 @@ import { ReachError, messageOf } from '../protocols/reach-error.ts'
 import { joinNetwork } from './certification.ts'
 import { SWEEP } from './directory.ts'
 import { agentReports, capabilityReports } from './reports.ts'
+import { RouteInspector } from './route-inspector.ts'
 import type { Authority } from './authority.ts'
 import type { DirectoryService } from './directory-service.ts'
 import type { AgentReport, CapabilityReport, Hub, HubStatus, InviteOptions, RevokedMember } from './interface.ts'
@@ -26,6 +27,7 @@ import type { Platform } from '../node/platform/platform.ts'
 import type { Timer } from '../protocols/clock.ts'
 import type { EventMap, Events, Listener } from '../protocols/events.ts'
 import type { HubAddress, Invite } from '../protocols/membership/invite.ts'
+import type { CachedCapability, Explanation, RouteQuery } from '../protocols/routing.ts'
 
 /** A member that does not answer gets the revocation when it does. */
 const REVOCATION_WAIT = SECOND
@@ -54,6 +56,7 @@ export class ReachHub implements Hub {
   readonly network: string
   readonly isNewNetwork: boolean
   readonly #parts: HubParts
+  readonly #routes: RouteInspector
   readonly #token: string
   readonly #startedAt: number
   #http?: HttpSide
@@ -66,6 +69,7 @@ export class ReachHub implements Hub {
     this.id = authority.key.id
     this.network = authority.trust.network
     this.isNewNetwork = authority.isNewNetwork
+    this.#routes = new RouteInspector(parts.member.services, parts.service.directory)
     this.#token = database.settingOr('token', () => platform.random.bytes(32)).toString('base64url')
     this.#startedAt = platform.clock.monotonic()
   }
@@ -137,6 +141,14 @@ export class ReachHub implements Hub {
 
   capabilities (): CapabilityReport[] {
     return capabilityReports(this.#parts.service.directory)
+  }
+
+  async explain (agent: string, query: RouteQuery): Promise<Explanation> {
+    return this.#routes.explain(agent, query)
+  }
+
+  async inspect (agent: string): Promise<CachedCapability[]> {
+    return this.#routes.inspect(agent)
   }
 
   on<Event extends keyof EventMap> (event: Event, listener: Listener<Event>): () => void {

@@ -1,6 +1,7 @@
 import type { Capability } from '../protocols/card.ts'
 import type { Presence } from '../protocols/directory.ts'
 import type { EventMap, Listener } from '../protocols/events.ts'
+import type { CachedCapability, Explanation, RouteQuery } from '../protocols/routing.ts'
 
 export interface HubOptions {
   /** TCP multiaddrs, with `/ws` after those for WebSockets. Default: port 8500 on every interface. Port 0 takes a free one, and the same again after a restart if it can. */
@@ -137,6 +138,10 @@ export interface Hub extends AsyncDisposable {
   status(): HubStatus
   agents(): AgentReport[]
   capabilities(): CapabilityReport[]
+  /** Asks a live agent, by name or peer id, where its next such call would go, and why. */
+  explain(agent: string, query: RouteQuery): Promise<Explanation>
+  /** Asks a live agent for its cache of providers, with what it has measured and its breakers. */
+  inspect(agent: string): Promise<CachedCapability[]>
   /** Returns a function that stops listening. */
   on<Event extends keyof EventMap>(event: Event, listener: Listener<Event>): () => void
   stop(): Promise<void>

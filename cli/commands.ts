@@ -15,5 +15,6 @@ export const COMMANDS: Array<{ register(program: Command): void }> = await Promi
   import('./commands/doctor.ts'),
   import('./commands/agents.ts'),
   import('./commands/capabilities.ts'),
-  import('./commands/call.ts')
+  import('./commands/call.ts'),
+  import('./commands/route.ts')
 ])

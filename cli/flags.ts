@@ -22,6 +22,31 @@ export function collectPairs (pair: string, before: Record<string, unknown> = {}
   return { ...before, [key]: value }
 }
 
+/** `KEY=VALUE` pairs, or else CEL. Repeated expressions must all hold. */
+function collectWhere (text: string, before?: Record<string, unknown> | string): Record<string, unknown> | string {
+  const isPair = /^[^=<>!"'()]+=(?!=)/.test(text)
+  if (isPair && typeof before !== 'string') { return collectPairs(text, before) }
+  if (!isPair && typeof before !== 'object') { return before === undefined ? text : `(${before}) && (${text})` }
+  throw new InvalidArgumentError('Give KEY=VALUE pairs or expressions, and not both.')
+}
+
+export interface SelectionFlags {
+  to?: string
+  where?: Record<string, unknown> | string
+  providerVersion?: string
+  session?: string
+}
+
+/** For a command that chooses among providers. */
+export function withSelection (command: Command): Command {
+  return command
+    .option('--to <name>', 'a provider\'s name or peer id')
+    .option('--where <condition>', 'KEY=VALUE for an attribute, or CEL such as \'gpus >= 2\'; may be repeated', collectWhere)
+    .option('--provider-version <range>', 'a semver range, such as ^2.1')
+    .option('--tenant <tenant>', 'the provider\'s tenant')
+    .option('--session <id>', 'calls that share one go to one provider')
+}
+
 /** What every command takes. */
 export function withBasics (command: Command): Command {
   return command

@@ -4,11 +4,12 @@ import { checkSettings, settings } from './options.ts'
 import type { Verbs } from './calling/verbs.ts'
 import type { Discovery } from './discovery/discovery.ts'
 import type { Identity } from './identity/identity.ts'
-import type { Agent, CallOptions, FindOptions, Finding, PeerInfo, Provided, ProviderInfo, Stats } from './interface.ts'
+import type { Agent, CallOptions, ExplainOptions, FanoutOptions, FanoutOutcome, FindOptions, Finding, PeerInfo, Provided, ProviderInfo, Stats } from './interface.ts'
 import type { Member } from './member/member.ts'
 import type { Reachability } from './paths/reachability.ts'
 import type { Provider } from './providing/provider.ts'
 import type { EventMap, Events, Listener } from '../protocols/events.ts'
+import type { Explanation } from '../protocols/routing.ts'
 
 /** How long a stopping agent's own calls have to settle, once its handlers are done. */
 const OWN_CALLS_GRACE = SECOND
@@ -64,6 +65,14 @@ export class ReachAgent implements Agent {
 
   async find (capability: string, options?: FindOptions): Promise<ProviderInfo[]> {
     return this.#parts.verbs.find(capability, options)
+  }
+
+  fanout (capability: string, input?: unknown, options?: FanoutOptions): AsyncIterableIterator<FanoutOutcome> {
+    return this.#parts.verbs.fanout(capability, input, options)
+  }
+
+  async explain (capability: string, options?: ExplainOptions): Promise<Explanation> {
+    return this.#parts.verbs.explain(capability, options)
   }
 
   peers (): PeerInfo[] {

@@ -1,9 +1,11 @@
+import type { Adapter, BreakerOptions, Explanation, FanoutOutcome, Measures, ProviderRef } from './routing/interface.ts'
 import type { Accepted, CapabilityMap, Parsed, Received, Schema, Sent } from './schema-types.ts'
 import type { Priority } from '../protocols/channel/priority.ts'
 import type { Finding } from '../protocols/diagnosis.ts'
 import type { EventMap, Listener } from '../protocols/events.ts'
 
 export type { Finding }
+export type * from './routing/interface.ts'
 
 export interface AgentOptions {
   /** Replicas share a name, each with its own id. */
@@ -18,6 +20,8 @@ export interface AgentOptions {
   dataDir?: string | false
   /** Other tenants that may call this agent. `*` is all. Default: none. */
   allowedTenants?: string[]
+  /** Translations for providers that name or measure things differently: a list, or the path of a YAML file. */
+  adapters?: Adapter[] | string
 }
 
 export interface FindOptions {
@@ -25,21 +29,37 @@ export interface FindOptions {
   to?: string
   /** Default: this agent's own. */
   tenant?: string
-  /** Attributes that a provider must have. */
-  where?: Record<string, unknown>
+  /** Attributes that a provider must have, or a CEL expression over its attributes and metrics. */
+  where?: Record<string, unknown> | string
+  /** A semver range that the provider's version must be in. */
+  version?: string
+}
+
+export interface ExplainOptions extends FindOptions {
+  session?: string
 }
 
 export interface CallOptions extends FindOptions {
   /** In milliseconds. Default: the capability's, else 5 minutes; none for a stream. */
   timeout?: number
   signal?: AbortSignal
-  /** Given to the handler, and inherited by its calls. */
+  /** Calls that share one go to one provider. It is given to the handler, and inherited by its calls. */
   session?: string
   /** Default: `normal`. */
   priority?: Priority
   /** Given to the handler. Up to 16 KiB. */
   metadata?: Record<string, unknown>
   onProgress?(value: unknown): void
+  /** Told of each provider that the call is sent to. The last is the one that answered. */
+  onProvider?(provider: ProviderRef): void
+}
+
+/** `timeout` is for each provider. */
+export interface FanoutOptions extends Omit<CallOptions, 'onProvider'> {
+  /** How many providers are called at once. Default: 64. */
+  concurrency?: number
+  /** Stop after this many successes, and cancel the rest. Default: no limit. */
+  first?: number
 }
 
 export interface ProvideOptions<Input = Schema, Output = Schema> {
@@ -59,13 +79,19 @@ export interface ProvideOptions<Input = Schema, Output = Schema> {
   concurrency?: number
   /** How many more wait their turn before calls are refused as `OVERLOADED`. Default: 256. */
   queue?: number
+  /** How many calls may start in any second, or in any `per` milliseconds. More wait in the queue. Default: no limit. */
+  rate?: number | { calls: number, per: number }
+  /** Its share of the calls, beside other providers'. Default: 1. */
+  weight?: number
+  /** False keeps callers calling, however often it fails. */
+  breaker?: BreakerOptions | false
 }
 
 export interface Provided {
   withdraw(): Promise<void>
 }
 
-export interface ProviderInfo extends Pick<ProvideOptions<object, object>, 'description' | 'examples' | 'input' | 'output' | 'version' | 'idempotent' | 'timeout'> {
+export interface ProviderInfo extends Pick<ProvideOptions<object, object>, 'description' | 'examples' | 'input' | 'output' | 'version' | 'idempotent' | 'timeout' | 'concurrency'>, Measures {
   id: string
   name: string
   tenant: string
@@ -106,6 +132,8 @@ export interface Calling<Map = CapabilityMap> {
   stream<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: CallOptions): AsyncIterableIterator<Received<Map[N], 'output'>>
   /** Fire and forget. The promise, which is safe to ignore, says whether a provider accepted it. */
   notify<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: CallOptions): Promise<void>
+  /** Calls every provider, and yields each outcome as it arrives. Leaving the loop cancels the rest. */
+  fanout<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: FanoutOptions): AsyncIterableIterator<FanoutOutcome<Received<Map[N], 'output'>>>
   /** The providers that this agent may call now. */
   find(capability: Name<Map>, options?: FindOptions): Promise<ProviderInfo[]>
 }
@@ -138,6 +166,8 @@ export interface Agent<Map = CapabilityMap> extends Calling<Map>, AsyncDisposabl
     handler: NoInfer<Handler<Input extends undefined ? Received<Map[N], 'input'> : Parsed<Input>, Output extends undefined ? Sent<Map[N], 'output'> : Accepted<Output>, Map>>
   ): Promise<Provided>
   withdraw(name: Name<Map>): Promise<void>
+  /** Where the next call would go, and why each provider is kept or dropped. It runs no handler. */
+  explain(capability: Name<Map>, options?: ExplainOptions): Promise<Explanation>
   /** The agents that this one is connected to. */
   peers(): PeerInfo[]
   /** What `reach doctor` reports: on this agent, or on another of its tenant, by name or peer id, and the path to it. */

@@ -11,6 +11,9 @@ import { addressSetting, checkSettings, dataDirSetting, settings } from './optio
 import { Reachability } from './paths/reachability.ts'
 import { isOnOneHost } from './paths/standing.ts'
 import { Provider } from './providing/provider.ts'
+import { adaptersSetting, loadAdapters } from './routing/adapters-setting.ts'
+import { Adapters } from './routing/adapters.ts'
+import { serveInspection } from './routing/inspection.ts'
 import { Router } from './routing/router.ts'
 import { rememberPorts, stickyPorts } from './stack/sticky-ports.ts'
 import type { Identity } from './identity/identity.ts'
@@ -26,6 +29,7 @@ export const agentOptions = settings({
   listen: addressSetting.optional(),
   announce: addressSetting.default([]),
   dataDir: dataDirSetting.optional(),
+  adapters: adaptersSetting,
   allowedTenants: z.array(plainName.or(z.literal('*'))).max(256).default([])
 })
 
@@ -39,6 +43,7 @@ function defaultListen ({ hubs }: Identity, announce: string[]): string[] {
 export async function startAgent (given: AgentOptions, platform: Platform, events = new Events(), startRelaying?: (member: Member) => Promise<void>): Promise<Agent> {
   const { listen, announce, allowedTenants, ...options } = checkSettings(agentOptions, given, 'createAgent')
   const { clock, random } = platform
+  const adapters = new Adapters(options.name, await loadAdapters(options.adapters, platform.storage))
   const isRelay = startRelaying !== undefined
   const identity = openIdentity({ ...options, kind: isRelay ? 'relay' : 'agent' }, platform)
   const wanted = listen ?? defaultListen(identity, announce)
@@ -63,7 +68,8 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   const reachability = new Reachability({
     platform, events, member, identity, isAnnounced: announce.length > 0, hub: () => hubLink.hub, hubFailure: () => hubLink.failure, moved: async () => discovery.publisher.moved()
   })
-  const router = new Router({ caller, events, finder: discovery.finder }, discovery.cache, () => identity.credential.tenant)
+  const router = new Router({ caller, events, clock, random, adapters, finder: discovery.finder }, discovery.cache, () => identity.credential.tenant)
+  serveInspection(member.services, router)
   const verbs = new Verbs({ caller, router, events, random, stopped })
   const provider: Provider = new Provider({ clock, events, identity, verbs, allowedTenants, publisher: discovery.publisher })
   const agent = new ReachAgent({ events, identity, member, discovery, reachability, provider, verbs })

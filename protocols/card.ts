@@ -16,6 +16,13 @@ export const jsonObject = z.custom<Record<string, unknown>>(value => typeof valu
 
 export const timeLimit = z.union([z.number().positive(), z.literal(Infinity)], 'must be a number of milliseconds above 0, or Infinity')
 
+export const breakerShape = {
+  failureRate: z.number().positive().max(1).optional(),
+  window: z.number().positive().optional(),
+  consecutive: z.number().int().positive().optional(),
+  cooldown: z.number().positive().optional()
+}
+
 export const capability = z.object({
   name: capabilityName,
   description: z.string().optional(),
@@ -26,7 +33,10 @@ export const capability = z.object({
   version: z.string().max(256).optional(),
   attributes: jsonObject.optional(),
   idempotent: z.boolean().optional(),
-  timeout: timeLimit.optional()
+  timeout: timeLimit.optional(),
+  weight: z.number().min(1e-6).max(1e6).optional(),
+  concurrency: z.number().int().positive().optional(),
+  breaker: z.union([z.literal(false), z.object(breakerShape)]).optional()
 })
 
 export type Capability = z.output<typeof capability>

@@ -27,6 +27,10 @@ export interface EventMap {
   'call:end': CallEvent & Outcome & { provider?: string }
   /** A call left a provider, to be tried on another. */
   'call:moved': CallEvent & { from?: string, error: ErrorCode }
+  /** A call will be tried again after `wait` milliseconds. */
+  'call:retry': CallEvent & { error: ErrorCode, wait: number }
+  /** This agent has stopped calling a provider that keeps failing, or has found it well again. */
+  breaker: { capability: string, provider: { id: string, name: string }, state: 'open' | 'closed' }
   /** A handler is about to run. */
   'run:start': RunEvent
   'run:end': RunEvent & Outcome

@@ -11,6 +11,10 @@ export class Fifo<T> {
     return this.items[this.head]
   }
 
+  at (index: number): T | undefined {
+    return this.items[this.head + index]
+  }
+
   push (item: T): void {
     this.items.push(item)
   }

@@ -7,6 +7,7 @@ import { quote } from '../../protocols/field-path.ts'
 import { KiB } from '../../protocols/limits.ts'
 import { nearNames } from '../../protocols/near-names.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
+import type { RouteQuery } from '../../protocols/routing.ts'
 import type { CapabilityReport, Hub, InviteOptions } from '../interface.ts'
 import type { HttpBindings } from '@hono/node-server'
 import type { Context } from 'hono'
@@ -43,6 +44,8 @@ export function adminApi (hub: Hub): Hono<Env> {
   const api = new Hono<Env>()
   api.get('/status', () => jsonReply(hub.status()))
   api.get('/agents', context => jsonReply(ofTenant(hub.agents(), context)))
+  api.get('/agents/:agent/routes', async ({ req }) => jsonReply(await hub.inspect(req.param('agent'))))
+  api.post('/agents/:agent/explain', async context => jsonReply(await hub.explain(context.req.param('agent'), await body(context) as RouteQuery)))
   api.get('/capabilities', context => jsonReply(ofTenant(hub.capabilities(), context)))
   api.get('/capabilities/:name', context => jsonReply(oneCapability(ofTenant(hub.capabilities(), context), context.req.param('name'))))
   api.post('/invites', async context => jsonReply({ invite: await hub.invite(await body(context) as InviteOptions) }, 201))

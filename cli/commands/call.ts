@@ -1,17 +1,18 @@
 import { Option } from 'commander'
-import { collectPairs, withMember } from '../flags.ts'
+import { collectPairs, withMember, withSelection } from '../flags.ts'
 import { action } from '../invocation.ts'
 import type { CallOptions } from '../../node/interface.ts'
+import type { SelectionFlags } from '../flags.ts'
 import type { Command } from 'commander'
 
-interface Flags extends Pick<CallOptions, 'to' | 'where' | 'session' | 'priority' | 'metadata'> {
+interface Flags extends SelectionFlags, Pick<CallOptions, 'priority' | 'metadata'> {
   stream?: true
   raw?: true
   progress?: true
 }
 
 export function register (program: Command): void {
-  withMember(program.command('call')
+  withMember(withSelection(program.command('call'))
     .summary('call a capability')
     .description('Call a capability, and print its result as JSON. Bytes are printed in base64, and dates and bigints as strings.')
     .argument('<capability>')
@@ -19,11 +20,7 @@ export function register (program: Command): void {
     .option('--stream', 'print each item as it arrives, one a line')
     .addOption(new Option('--raw', 'print text and bytes as they are, with no quotes or line breaks').conflicts('json'))
     .option('--progress', 'print what the handler reports, on standard error')
-    .option('--to <name>', 'a provider\'s name or peer id')
-    .option('--where <key=value>', 'an attribute that the provider must have; may be repeated', collectPairs)
-    .option('--tenant <tenant>', 'the provider\'s tenant')
     .option('--timeout <duration>', 'such as 30s (default: the capability\'s, else 5m)')
-    .option('--session <id>', 'given to the handler')
     .option('--metadata <key=value>', 'given to the handler; may be repeated', collectPairs)
     .addOption(new Option('--priority <priority>').choices(['control', 'normal', 'bulk'])))
     .addHelpText('after', `
@@ -33,9 +30,9 @@ Examples:
     .action(action<Flags>(async ({ args: [capability, json], flags, settings: { tenant, timeout }, output, signal, asMember }) => {
       const [{ readInput }, { toJson }] = await Promise.all([import('../input.ts'), import('../../node/json.ts')])
       const input = await readInput(json, signal)
-      const { to, where, session, priority, metadata } = flags
+      const { to, where, session, priority, metadata, providerVersion: version } = flags
       const onProgress = flags.progress && ((value: unknown): void => { output.note(toJson(value)) })
-      const options = { to, where, session, priority, metadata, tenant, timeout, signal, onProgress }
+      const options = { to, where, version, session, priority, metadata, tenant, timeout, signal, onProgress }
       const print = async (value: unknown, indent?: number): Promise<void> => (
         flags.raw === true && (typeof value === 'string' || value instanceof Uint8Array) ? output.raw(value) : output.json(value, indent)
       )

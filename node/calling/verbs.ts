@@ -1,33 +1,46 @@
 import { z } from 'zod'
 import { NOTIFY } from '../../protocols/call/frames.ts'
-import { jsonObject, timeLimit } from '../../protocols/card.ts'
+import { timeLimit } from '../../protocols/card.ts'
 import { PRIORITIES } from '../../protocols/channel/priority.ts'
 import { toFailure } from '../../protocols/failure.ts'
 import { plainName } from '../../protocols/names.ts'
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import { INPUT, encode } from '../../protocols/value/codec.ts'
 import { callback, checkSettings, settings } from '../options.ts'
+import { criteriaShape } from '../routing/selection.ts'
 import { callContext, writeContext } from './call-context.ts'
+import { fanOut } from './fanout.ts'
 import { TraceIds } from './trace-ids.ts'
 import type { CallRequest } from '../../protocols/call/call.ts'
 import type { Caller } from '../../protocols/call/caller.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Random } from '../../protocols/random.ts'
-import type { CallOptions, FindOptions, ProviderInfo } from '../interface.ts'
+import type { Explanation } from '../../protocols/routing.ts'
+import type { CallOptions, ExplainOptions, FanoutOptions, FanoutOutcome, FindOptions, ProviderInfo, ProviderRef } from '../interface.ts'
 import type { Router } from '../routing/router.ts'
 
-const selection = { to: z.string().optional(), tenant: plainName.optional(), where: jsonObject.optional() }
+const FANOUT_CONCURRENCY = 64
+
+const selection = { ...criteriaShape, tenant: plainName.optional() }
 
 const findOptions = settings(selection)
 
-const callOptions = settings({
+const explainOptions = settings({ ...selection, session: callContext.shape.session })
+
+const callShape = {
   ...selection,
   ...callContext.shape,
   timeout: timeLimit.optional(),
   signal: z.instanceof(AbortSignal).optional(),
   priority: z.enum(PRIORITIES).optional(),
   onProgress: callback<(value: unknown) => void>().optional()
-})
+}
+
+const callOptions = settings({ ...callShape, onProvider: callback<(provider: ProviderRef) => void>().optional() })
+
+const many = z.number().int().positive().or(z.literal(Infinity))
+
+const fanoutOptions = settings({ ...callShape, concurrency: many.default(FANOUT_CONCURRENCY), first: many.default(Infinity) })
 
 const NO_OPTIONS: CallOptions = {}
 
@@ -85,11 +98,39 @@ export class Verbs {
   }
 
   async find (capability: string, options: FindOptions = {}): Promise<ProviderInfo[]> {
-    if (this.parts.stopped.aborted) { throw new ReachError('STOPPED', 'this agent has stopped.') }
-    const offers = await this.parts.router.find(capability, checkSettings(findOptions, options, 'find'))
-    return offers.map(({ id, name, card, capability: { name: _, attributes = {}, ...described } }) => (
-      structuredClone({ id, name, tenant: card.credential.tenant, attributes, ...described })
+    const offers = await this.router().find(capability, checkSettings(findOptions, options, 'find'))
+    return offers.map(({ id, name, card, measures, capability: { name: _, attributes = {}, ...described } }) => (
+      structuredClone({ id, name, tenant: card.credential.tenant, attributes, ...described, ...measures })
     ))
+  }
+
+  async explain (capability: string, options: ExplainOptions = {}): Promise<Explanation> {
+    const { session, ...wanted } = checkSettings(explainOptions, options, 'explain')
+    return this.router().explain(capability, wanted, session)
+  }
+
+  /** The input is encoded once, and the branches share a trace. */
+  async * fanout (capability: string, input: unknown, given: FanoutOptions = {}, parent?: Parent): AsyncGenerator<FanoutOutcome> {
+    try {
+      const { concurrency, first, ...options } = checkSettings(fanoutOptions, given, 'fanout')
+      const request = this.build(capability, input, options, 0, parent)
+      const router = this.router()
+      yield * fanOut({
+        capability,
+        concurrency,
+        first,
+        signals: [options.signal, parent?.signal],
+        providers: async () => (await router.all(capability, options)).map(({ id, name }) => ({ id, name })),
+        call: async ({ id }, signal) => this.parts.caller.call(() => ({ ...request, signal, route: router.route(capability, { tenant: options.tenant, to: id }) }))
+      })
+    } catch (err) {
+      throw unsent(err, parent)
+    }
+  }
+
+  private router (): Router {
+    if (this.parts.stopped.aborted) { throw new ReachError('STOPPED', 'this agent has stopped.') }
+    return this.parts.router
   }
 
   private request (capability: string, input: unknown, given: CallOptions | undefined, flags: number, parent?: Parent): CallRequest {
@@ -104,19 +145,21 @@ export class Verbs {
     const options = given === undefined ? NO_OPTIONS : checkSettings(callOptions, given, 'the call\'s options')
     // A notice outlives the call that sent it.
     const bound = flags === NOTIFY ? undefined : parent
+    const session = options.session ?? parent?.session
     return {
       capability,
-      route: this.parts.router.route(capability, options),
+      route: this.parts.router.route(capability, options, session),
       input: encode(input, INPUT),
       priority: options.priority ?? 'normal',
       traceId: parent?.traceId ?? this.traceIds.next(),
       flags,
-      context: writeContext(options.session ?? parent?.session, options.metadata),
+      context: writeContext(session, options.metadata),
       timeout: options.timeout,
       notAfter: bound?.deadline,
       signal: options.signal,
       parentSignal: bound?.signal,
-      onProgress: options.onProgress
+      onProgress: options.onProgress,
+      onProvider: options.onProvider
     }
   }
 }

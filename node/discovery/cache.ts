@@ -6,6 +6,7 @@ import type { Capability, Card } from '../../protocols/card.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { Interest, NearName, Presence } from '../../protocols/directory.ts'
 import type { Events } from '../../protocols/events.ts'
+import type { Rating } from '../../protocols/ratings.ts'
 
 const MAX_PROVIDERS = 65_536
 const PRUNE_EVERY = MINUTE
@@ -16,6 +17,11 @@ export interface Known {
   presence: Presence
   /** The hub's count of changes when it said so. Zero if no present hub did. */
   stamp: number
+  /** Who last sent its card, and when, on the monotonic clock. */
+  source: 'hub' | 'dht' | 'self'
+  heardAt: number
+  /** By capability. */
+  ratings?: Map<string, Rating>
 }
 
 /** One provider's capability. */
@@ -31,8 +37,6 @@ export class Roster implements Interest {
   offers: Offer[] = []
   /** Whether anyone has been asked yet. */
   looked = false
-  /** Where the next search for a provider starts. */
-  cursor = 0
   near: NearName[] = []
   /** Cleared as the cache looks for something to evict. */
   used = true
@@ -79,7 +83,8 @@ export class Cache {
   }
 
   /** The newer card wins, and so does the later word on presence. */
-  learn (card: Card, presence: Presence, stamp: number): void {
+  learn (card: Card, presence: Presence, stamp: number, source: Known['source'] = 'self'): void {
+    const heard = { source, heardAt: this.parts.clock.monotonic() }
     let known = this.providers.get(card.id)
     if (known === undefined) {
       this.prune()
@@ -87,13 +92,13 @@ export class Cache {
         this.parts.events.refuse('cached providers', card.id)
         return
       }
-      this.providers.set(card.id, known = { card, presence, stamp })
+      this.providers.set(card.id, known = { card, presence, stamp, ...heard, ratings: undefined })
     } else if (card.seq > known.card.seq) {
       this.unlist(known)
       known.card = card
     }
     this.judge(card.id, presence, stamp)
-    this.list(known)
+    this.list(Object.assign(known, heard))
   }
 
   judge (id: string, presence: Presence, stamp: number): void {

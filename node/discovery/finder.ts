@@ -145,7 +145,7 @@ export class Finder {
     for (const { id, presence, stamp, card } of listings) {
       if (id === member.id) { continue }
       const opened = card === undefined ? undefined : this.open(id, card)
-      if (opened === undefined) { cache.strike(id) } else { cache.learn(opened, presence, stamp) }
+      if (opened === undefined) { cache.strike(id) } else { cache.learn(opened, presence, stamp, 'hub') }
       if (presence === 'suspect') { member.caller.link(id)?.doubt() }
     }
   }
@@ -172,7 +172,7 @@ export class Finder {
       try {
         const card = this.open(hint.id, (await member.services.request(hint.id, GET_CARD, null)).card)
         if (card === undefined) { return }
-        cache.learn(card, 'online', cache.known(hint.id)?.stamp ?? 0)
+        cache.learn(card, 'online', cache.known(hint.id)?.stamp ?? 0, 'dht')
         if (card.capabilities.has(roster.capability)) { found() }
       } catch {
         // A record outlives its provider.

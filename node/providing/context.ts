@@ -43,6 +43,10 @@ export class HandlerContext implements Context, Parent {
     return (capability, input, options) => this.#verbs.notify(capability, input, options, this)
   }
 
+  get fanout (): Context['fanout'] {
+    return ((capability, input, options) => this.#verbs.fanout(capability, input, options, this)) as Context['fanout']
+  }
+
   get find (): Context['find'] {
     return async (capability, options) => this.#verbs.find(capability, options).catch(err => { throw unsent(err, this) })
   }

@@ -103,8 +103,9 @@ export class Execution {
    */
   private failure (err: unknown): Failure {
     if (err instanceof ReachError && err.details.traceId === undefined) { return err }
-    const retryable = !(err instanceof ReachError) && (err as { retryable?: unknown } | null | undefined)?.retryable === true
-    return { code: 'HANDLER_FAILED', message: `${this.label} failed: ${messageOf(err)}`, retryable, cause: err }
+    const marks = (err instanceof ReachError ? { expected: err.details.expected } : err) as { retryable?: unknown, expected?: unknown } | null | undefined
+    const [retryable, details] = [marks?.retryable === true, marks?.expected === true ? { expected: true } : undefined]
+    return { code: 'HANDLER_FAILED', message: `${this.label} failed: ${messageOf(err)}`, retryable, details, cause: err }
   }
 
   private get label (): string {

@@ -1,11 +1,12 @@
 import { z } from 'zod'
-import { admitsTenant, capability, jsonObject } from '../../protocols/card.ts'
+import { admitsTenant, breakerShape, capability, jsonObject } from '../../protocols/card.ts'
 import { quote } from '../../protocols/field-path.ts'
 import { capabilityName } from '../../protocols/names.ts'
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import { callback, checkSettings, settings } from '../options.ts'
 import { HandlerContext } from './context.ts'
 import { Execution } from './execution.ts'
+import { rateSetting } from './rate-limit.ts'
 import { SchemaCompiler, describeIssues } from './schema.ts'
 import { Turnstile } from './turnstile.ts'
 import type { ExecutionParts, Provision } from './execution.ts'
@@ -30,7 +31,9 @@ const provideArguments = z.object({
     input: schema,
     output: schema,
     concurrency: z.number().int().positive().or(z.literal(Infinity)).default(Infinity),
-    queue: z.number().int().nonnegative().default(DEFAULT_QUEUE)
+    queue: z.number().int().nonnegative().default(DEFAULT_QUEUE),
+    rate: rateSetting.optional(),
+    breaker: z.preprocess(value => value === false ? null : value, settings(breakerShape).nullable()).transform(own => own ?? false as const).optional()
   }),
   handler: callback<Provision['handler']>()
 })
@@ -66,7 +69,7 @@ export class Provider {
 
   async provide (given: { name: unknown, options: unknown, handler: unknown }): Promise<Provided> {
     const { identity, publisher } = this.parts
-    const { name, handler, options: { concurrency, queue, ...described } } = checkSettings(provideArguments, given, `provide(${quote(String(given.name))})`)
+    const { name, handler, options: { concurrency, queue, rate, ...described } } = checkSettings(provideArguments, given, `provide(${quote(String(given.name))})`)
     if (this.provisions.has(name) || this.preparing.has(name)) { throw new ReachError('INVALID_CONFIG', `"${identity.name}" already provides "${name}". Withdraw that first.`) }
     this.preparing.set(name, given)
     const release = (): boolean => this.preparing.get(name) === given && this.preparing.delete(name)
@@ -77,8 +80,8 @@ export class Provider {
     if (!release()) { return { withdraw: async () => {} } }
     if (this.closed) { throw new ReachError('STOPPED', `"${identity.name}" has stopped, and cannot provide "${name}".`) }
     if (!identity.credential.provide) { throw new ReachError('DENIED', `"${identity.name}" joined with an invite for callers only, and cannot provide "${name}". It needs another invite.`) }
-    const provision = { handler, input, output, turnstile: new Turnstile(concurrency, queue) }
-    const findable = publisher.add({ name, ...described, input: input?.json, output: output?.json })
+    const provision = { handler, input, output, turnstile: new Turnstile({ concurrency, queue, rate }, this.parts.clock) }
+    const findable = publisher.add({ name, ...described, concurrency: concurrency === Infinity ? undefined : concurrency, input: input?.json, output: output?.json })
     this.provisions.set(name, provision)
     await findable
     return { withdraw: async () => { if (this.provisions.get(name) === provision) { await this.withdraw(name) } } }
@@ -113,15 +116,14 @@ export class Provider {
   }
 
   private check (provision: Provision, run: Work, check: () => Verdict | Promise<Verdict>): void {
-    const label = (): string => `"${run.arrival.capability}" on "${this.parts.identity.name}"`
-    const threw = (cause: unknown): void => { run.fail({ code: 'HANDLER_FAILED', message: `the input schema of ${label()} threw: ${messageOf(cause)}`, cause }) }
+    const threw = (cause: unknown): void => { run.fail({ code: 'HANDLER_FAILED', message: `the input schema of ${this.label(run)} threw: ${messageOf(cause)}`, cause }) }
     const checked = (verdict: Verdict): void => {
       if (verdict.issues === undefined) {
         if (run.working) { this.admit(provision, run, verdict.value) }
         return
       }
       const { text, issues } = describeIssues('input', verdict.issues)
-      run.refuse({ code: 'INVALID_INPUT', message: `${label()} refused the input: ${text}.`, details: { issues } })
+      run.refuse({ code: 'INVALID_INPUT', message: `${this.label(run)} refused the input: ${text}.`, details: { issues } })
     }
     try {
       const verdict = check()
@@ -132,16 +134,25 @@ export class Provider {
   }
 
   private admit (provision: Provision, run: Work, input: unknown): void {
-    if (provision.turnstile.tryEnter()) {
+    const { turnstile } = provision
+    run.crowd = turnstile
+    if (turnstile.tryEnter()) {
       run.accept()
       this.execute(provision, run, input)
-    } else if (provision.turnstile.wait(run, () => { this.execute(provision, run, input) })) {
+      return
+    }
+    const refusal = turnstile.wait(run, this.label(run), () => { this.execute(provision, run, input) })
+    if (refusal === undefined) {
       run.accept()
       this.parts.events.emit('queued', { capability: run.arrival.capability, waiting: provision.turnstile.length })
     } else {
-      this.parts.events.refuse('capability queue', run.caller.id)
-      run.refuse({ code: 'OVERLOADED', message: `"${run.arrival.capability}" on "${this.parts.identity.name}" is at its concurrency, and its queue is full. Try again later, or add providers.` })
+      this.parts.events.refuse(refusal.code === 'OVERLOADED' ? 'capability queue' : 'capability rate', run.caller.id)
+      run.refuse(refusal)
     }
+  }
+
+  private label (run: Work): string {
+    return `"${run.arrival.capability}" on "${this.parts.identity.name}"`
   }
 
   private execute (provision: Provision, run: Work, input: unknown): void {

@@ -1,12 +1,30 @@
+import { RateLimit } from './rate-limit.ts'
+import type { Rate } from './rate-limit.ts'
 import type { Work } from './work.ts'
+import type { Clock, Timer } from '../../protocols/clock.ts'
+import type { Failure } from '../../protocols/failure.ts'
 
-/** Holds a capability to its `concurrency`, with a bounded queue in order of arrival. */
+export interface Limits {
+  concurrency: number
+  queue: number
+  rate?: Rate
+}
+
+/** Holds a capability to its `concurrency` and `rate`, with a bounded queue in order of arrival. */
 export class Turnstile {
   private running = 0
   private readonly waiting = new Map<Work, () => void>()
+  private readonly pace?: RateLimit
   private admitting = false
+  private timer?: Timer
 
-  constructor (private readonly concurrency: number, private readonly queue: number) {}
+  constructor (private readonly limits: Limits, private readonly clock: Clock) {
+    this.pace = limits.rate === undefined ? undefined : new RateLimit(limits.rate, clock)
+  }
+
+  get load (): number {
+    return this.running + this.waiting.size
+  }
 
   /** How many runs wait. */
   get length (): number {
@@ -15,32 +33,64 @@ export class Turnstile {
 
   /** Whether the run may start now. If so, it must `leave` when its handler ends. */
   tryEnter (): boolean {
-    if (this.running >= this.concurrency || this.waiting.size > 0) { return false }
-    this.running++
-    return true
+    return this.waiting.size === 0 && this.enter()
   }
 
-  /** False if the queue is full. */
-  wait (run: Work, start: () => void): boolean {
-    if (this.waiting.size >= this.queue) { return false }
-    this.waiting.set(run, start)
+  /** Queues the run, or says why not. A call that the rate cannot let in before its deadline is told so at once. */
+  wait (run: Work, label: string, start: () => void): Failure | undefined {
+    const { pace, waiting, limits } = this
+    const delay = pace?.delay(waiting.size) ?? 0
+    const isFull = waiting.size >= limits.queue
+    if (pace !== undefined && delay > 0 && (isFull ? this.running < limits.concurrency : this.clock.monotonic() + delay >= run.deadline)) {
+      const [{ calls, per }, retryAfter] = [pace.rate, Math.ceil(delay)]
+      return { code: 'RATE_LIMITED', message: `${label} takes ${calls} call${calls === 1 ? '' : 's'} in ${Math.round(per)} ms, and ${isFull ? 'its queue is full' : 'this one\'s turn would come after its deadline'}. Try again in ${retryAfter} ms, or add providers.`, details: { retryAfter } }
+    }
+    if (isFull) { return { code: 'OVERLOADED', message: `${label} is at its concurrency, and its queue is full. Try again later, or add providers.` } }
+    waiting.set(run, start)
     run.queued = true
-    run.onDone = () => { this.waiting.delete(run) }
-    return true
+    run.onDone = () => {
+      waiting.delete(run)
+      if (waiting.size === 0) { this.disarm() }
+    }
+    this.arm()
+    return undefined
   }
 
   leave (): void {
     this.running--
+    if (this.waiting.size > 0) { this.admit() }
+  }
+
+  private enter (): boolean {
+    if (this.running >= this.limits.concurrency || (this.pace !== undefined && this.pace.delay() > 0)) { return false }
+    this.pace?.started()
+    this.running++
+    return true
+  }
+
+  private admit (): void {
     // A handler that returns at once leaves from within this loop.
-    if (this.admitting || this.waiting.size === 0) { return }
+    if (this.admitting) { return }
     this.admitting = true
+    this.disarm()
     for (const [run, start] of this.waiting) {
-      if (this.running >= this.concurrency) { break }
+      if (!this.enter()) { break }
       this.waiting.delete(run)
       run.queued = false
-      this.running++
       start()
     }
     this.admitting = false
+    this.arm()
+  }
+
+  /** When only the rate holds the queue, no handler's end will move it. */
+  private arm (): void {
+    if (this.pace === undefined || this.waiting.size === 0 || this.running >= this.limits.concurrency) { return }
+    this.timer ??= this.clock.after(Math.ceil(this.pace.delay()), () => { this.admit() })
+  }
+
+  private disarm (): void {
+    this.timer?.cancel()
+    this.timer = undefined
   }
 }

@@ -1,5 +1,5 @@
 import { CALL_TIMEOUT } from '../limits.ts'
-import { ReachError } from '../reach-error.ts'
+import { ReachError, messageOf } from '../reach-error.ts'
 import type { Expiring } from './deadlines.ts'
 import type { Lane } from './lane.ts'
 import type { Priority } from '../channel/priority.ts'
@@ -12,6 +12,10 @@ export interface Route {
   move(call: Call, why: Failure): void
   /** Whether another provider is ready now. */
   hasAlternative(call: Call): boolean
+  /** The provider answered with an error. True if the route has taken the call back, and will send or fail it. */
+  retry?(call: Call, why: Failure): boolean
+  /** The call has settled, however and wherever. */
+  ended?(call: Call, error?: ReachError): void
 }
 
 export interface CallRequest {
@@ -30,6 +34,8 @@ export interface CallRequest {
   /** The signal of the call that this one is nested in. */
   parentSignal?: AbortSignal
   onProgress?(value: unknown): void
+  /** Told which provider the call is sent to, each time that it is. */
+  onProvider?(provider: { id: string, name: string }): void
 }
 
 /** What the caller knows of the provider that a call is sent to. */
@@ -63,8 +69,17 @@ export abstract class Call implements Expiring {
   received = 0
   credited = 0
   settled = false
+  /** What its provider is sent: the request's input, unless an adapter has changed it. */
+  input: Uint8Array
+  /** An adapter, for the result and for each item. */
+  convert?: (value: unknown) => unknown = undefined
+  sentAt = 0
+  /** The other calls that the provider had for this capability, by its last reply. */
+  providerLoad = 0
 
-  constructor (readonly request: CallRequest, protected readonly owner: CallOwner) {}
+  constructor (readonly request: CallRequest, protected readonly owner: CallOwner) {
+    this.input = request.input
+  }
 
   /** Whether it can run again elsewhere with no harm and no item repeated. */
   get repeatable (): boolean {
@@ -87,6 +102,23 @@ export abstract class Call implements Expiring {
   abstract end (): void
   protected abstract reject (error: ReachError): void
 
+  /** The provider's result, or with a `size` one of its items. */
+  deliver (sent: unknown, size?: number): void {
+    let value = sent
+    try {
+      if (this.convert !== undefined) { value = this.convert(sent) }
+    } catch (cause) {
+      this.fail({ code: 'INVALID_OUTPUT', message: `${this.description} ran, but its result does not fit the adapter: ${messageOf(cause)}`, cause })
+      return
+    }
+    if (size === undefined) { this.result(value) } else { this.item(value, size) }
+  }
+
+  /** The provider's error. */
+  threw (why: Failure): void {
+    if (this.request.route.retry?.(this, why) !== true) { this.fail(why) }
+  }
+
   progress (value: unknown): void {
     try {
       const heard: unknown = this.request.onProgress?.(value)
@@ -94,6 +126,16 @@ export abstract class Call implements Expiring {
     } catch (cause) {
       this.progressThrew(cause)
     }
+  }
+
+  /** Returns whether the call still stands. */
+  announce ({ id, name }: Target): boolean {
+    try {
+      this.request.onProvider?.({ id, name })
+    } catch (cause) {
+      this.fail({ code: 'CANCELLED', message: `the call to ${this.description} was cancelled, because its onProvider threw.`, cause })
+    }
+    return !this.settled
   }
 
   /** It surely did not start. */
@@ -139,6 +181,7 @@ export abstract class Call implements Expiring {
 
   protected settle (error?: ReachError): void {
     this.settled = true
+    this.request.route.ended?.(this, error)
     this.owner.ended(this, error)
   }
 }

@@ -57,7 +57,7 @@ export class Lane implements WireListener, PulseListener, RedialListener {
     call.lane = this
     call.id = ++this.lastId
     this.calls.add(call)
-    this.budget.take(call.request.input.length)
+    this.budget.take(call.input.length)
     this.link.load++
     this.pulse.expect()
     if (this.wire === undefined) { this.redial.now() } else { this.transmit(this.wire, call) }
@@ -116,14 +116,14 @@ export class Lane implements WireListener, PulseListener, RedialListener {
       return
     }
     switch (header[0]) {
-      case Frame.RESULT: this.answered(call, size).result(value); break
-      case Frame.ITEM: call.item(value, count(header[2])); break
-      case Frame.END: this.answered(call, size).end(); break
+      case Frame.RESULT: this.answered(call, size, header[2]).deliver(value); break
+      case Frame.ITEM: call.deliver(value, count(header[2])); break
+      case Frame.END: this.answered(call, size, header[2]).end(); break
       case Frame.PROGRESS: call.progress(value); break
       case Frame.ERROR: case Frame.REFUSED: {
         const failure = failureFromWire(value, 'HANDLER_FAILED')
         const mayMove = header[0] === Frame.REFUSED || (failure.code === 'OUTCOME_UNKNOWN' && call.repeatable)
-        this.answered(call, size)[mayMove ? 'refused' : 'fail'](failure)
+        this.answered(call, size, header[2])[mayMove ? 'refused' : 'threw'](failure)
         break
       }
       default:
@@ -226,17 +226,19 @@ export class Lane implements WireListener, PulseListener, RedialListener {
   }
 
   private transmit (wire: Wire, call: Call): void {
-    const { capability, traceId, flags, context, input } = call.request
-    const left = Math.max(1, Math.ceil(call.hardDeadline - this.parts.clock.monotonic()))
+    const { capability, traceId, flags, context } = call.request
+    call.sentAt = this.parts.clock.monotonic()
+    const left = Math.max(1, Math.ceil(call.hardDeadline - call.sentAt))
     const ttl = left > MAX_TTL ? 0 : left
     const header: Header = [Frame.CALL, call.id, capability, ttl, traceId, flags]
     if (context !== undefined) { header.push(context) }
     this.sentId = Math.max(this.sentId, call.id)
     this.flushAcks()
-    wire.sendCall(header, input)
+    wire.sendCall(header, call.input)
   }
 
-  private answered (call: Call, size: number): Call {
+  private answered (call: Call, size: number, load: unknown): Call {
+    call.providerLoad = typeof load === 'number' && load > 0 ? load : 0
     this.acks.push(call.id)
     if (size >= ACK_AT_ONCE || this.link.isLeaving) { this.flushAcks() }
     return this.remove(call)
@@ -250,7 +252,7 @@ export class Lane implements WireListener, PulseListener, RedialListener {
 
   private remove (call: Call): Call {
     this.calls.delete(call)
-    this.budget.give(call.request.input.length)
+    this.budget.give(call.input.length)
     this.link.load--
     call.lane = undefined
     return call

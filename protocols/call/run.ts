@@ -50,6 +50,8 @@ export class Run implements Expiring {
   working = true
   /** True while it waits its turn, so its handler surely has not started. */
   queued = false
+  /** Counts the calls that its capability is running or has queued, this one among them. */
+  crowd?: { readonly load: number } = undefined
   /** Called once, when `working` ends. */
   onDone?: (error?: ErrorCode) => void = undefined
   private lastKind = -1
@@ -183,7 +185,8 @@ export class Run implements Expiring {
     this.lastKind = kind
     this.lastValue = value
     this.hold(value.length)
-    this.session.wire?.sendCall([kind, this.id], value)
+    const others = this.crowd === undefined ? 0 : this.crowd.load - 1
+    this.session.wire?.sendCall(others > 0 ? [kind, this.id, others] : [kind, this.id], value)
   }
 
   private hold (bytes: number): void {

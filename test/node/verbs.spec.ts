@@ -126,7 +126,7 @@ describe('the verbs', () => {
   it('reports whatever a handler throws, without the provider\'s stack', async () => {
     const unreadable = { get code () { throw new Error('unreadable') } }
     const thrown = [Object.assign(new TypeError('no such city'), { code: 'E_CITY' }), 'text', undefined, Object.create(null), unreadable, new ReachError('DENIED', 'not yours', { details: { owner: 'x' } })]
-    await provider.provide('throw', index => { throw thrown[Number(index)] })
+    await provider.provide('throw', { breaker: false }, index => { throw thrown[Number(index)] })
     const { cause, details } = await failure(caller.call('throw', 0), 'HANDLER_FAILED', '"throw" on "provider"', 'no such city')
     expect(cause).to.include({ name: 'TypeError', code: 'E_CITY', stack: 'TypeError: no such city' })
     expect(details).to.deep.include({ capability: 'throw', provider: { id: provider.id, name: 'provider' } })

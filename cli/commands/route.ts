@@ -1,0 +1,73 @@
+import { withHub, withMember, withSelection } from '../flags.ts'
+import { action } from '../invocation.ts'
+import type { CachedCapability, Explanation, Measures } from '../../node/interface.ts'
+import type { SelectionFlags } from '../flags.ts'
+import type { Output } from '../output.ts'
+import type { Command } from 'commander'
+
+const MEASURES = ['WEIGHT', 'LOAD', 'LATENCY', 'SUCCESS', 'RATING']
+
+function duration (ms: number | undefined): string {
+  if (ms === undefined) { return '-' }
+  return ms < 1000 ? `${Number(ms.toPrecision(3))} ms` : `${Math.round(ms / 100) / 10} s`
+}
+
+function percent (share: number | undefined): string {
+  return share === undefined ? '-' : `${Math.round(share * 100)}%`
+}
+
+function measures ({ weight, load, latency, successRate, rating, raters }: Measures): Array<string | number> {
+  return [weight, load, duration(latency), percent(successRate), rating === undefined ? '-' : `${rating.toFixed(1)} (${raters})`]
+}
+
+/** Ids share their start, so the end tells replicas apart. */
+function label ({ id, name }: { id: string, name: string }): string {
+  return `${name} (${id.slice(-6)})`
+}
+
+async function printExplanation ({ candidates, choice, error }: Explanation, output: Output): Promise<void> {
+  if (candidates.length > 0) {
+    await output.table(['PROVIDER', 'VERSION', ...MEASURES, 'SHARE', 'VERDICT'], candidates.map(candidate => (
+      [label(candidate), candidate.version ?? '-', ...measures(candidate), percent(candidate.share), `${candidate.kept ? 'kept' : 'dropped'}: ${candidate.reason}`]
+    )))
+    await output.lines('')
+  }
+  await output.lines(choice === undefined
+    ? `The call would fail with ${error?.code}: ${error?.message}`
+    : `Choice: ${label(choice)}, since ${choice.reason}. Expected latency: ${choice.expectedLatency === undefined ? 'not measured yet' : duration(choice.expectedLatency)}.`)
+}
+
+async function printCache (cache: CachedCapability[], output: Output): Promise<void> {
+  if (cache.length === 0) { return output.note('Its cache is empty: it has not called anything yet.') }
+  return output.table(['CAPABILITY', 'TENANT', 'PROVIDER', 'STATE', 'SOURCE', 'AGE', ...MEASURES, 'BREAKER'], cache.flatMap(({ capability, tenant, providers }) => (
+    providers.length === 0
+      ? [[capability, tenant, '(none)', '-', '-', '-', ...MEASURES.map(() => '-'), '-']]
+      : providers.map(provider => [
+        capability, tenant, label(provider), provider.presence, provider.source, duration(provider.age), ...measures(provider),
+        provider.breaker === 'open' ? `open, probe in ${duration(provider.probeIn)}` : provider.breaker
+      ])
+  )))
+}
+
+export function register (program: Command): void {
+  const route = program.command('route').description('see how calls are routed')
+
+  withMember(withSelection(route.command('simulate').description('show where a call would go and why, without making it')
+    .argument('<capability>')
+    .option('--caller <name>', 'the live agent whose view to use, by name or peer id (default: a newcomer\'s)')))
+    .action(action<SelectionFlags & { caller?: string }>(async ({ args: [capability], flags, settings: { tenant }, output, hub, asMember }) => {
+      const { caller, to, where, session, providerVersion: version } = flags
+      const options = { to, where, session, version, tenant }
+      const explanation = caller === undefined
+        ? await asMember(async agent => agent.explain(capability, options))
+        : await (await hub()).post<Explanation>(`agents/${encodeURIComponent(caller)}/explain`, { capability, ...options })
+      await output.report(explanation, async () => printExplanation(explanation, output))
+    }))
+
+  withHub(route.command('inspect').description('show a live agent\'s cache of providers, and its breakers')
+    .argument('<agent>', 'a name or a peer id'))
+    .action(action(async ({ args: [agent], output, hub }) => {
+      const cache = await (await hub()).get<CachedCapability[]>(`agents/${encodeURIComponent(agent)}/routes`)
+      await output.report(cache, async () => printCache(cache, output))
+    }))
+}

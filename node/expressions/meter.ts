@@ -1,0 +1,61 @@
+import type { ASTNode } from '@marcbachmann/cel-js'
+
+type Evaluate = (this: ASTNode, ...state: unknown[]) => unknown
+
+/** Text and bytes are handled in bulk, so this many count as one step. */
+const BYTES_A_STEP = 16
+const WALKING_OPERATORS = new Set(['==', '!=', 'in', '+', '<', '<=', '>', '>=', 'call', 'rcall'])
+/** These take no longer for a large value, or are charged turn by turn. */
+const SHALLOW_FUNCTIONS = new Set(['size', 'has', 'dyn', 'type', 'bind', 'all', 'exists', 'exists_one', 'map', 'filter', 'orValue', 'or', 'hasValue', 'value'])
+
+function children ({ op, args }: ASTNode): ASTNode[] {
+  return op === 'value' ? [] : [args as unknown].flat(2).filter((arg): arg is ASTNode => typeof arg === 'object' && arg !== null)
+}
+
+export function nodesOf (node: ASTNode): ASTNode[] {
+  return [node, ...children(node).flatMap(nodesOf)]
+}
+
+/** Bounds an evaluation by counting its steps. cel-js bounds only an expression's size, and a short one can loop for hours. */
+export class Meter {
+  private left = 0
+  /** Made once, since `exists` and `||` swallow errors and go on. */
+  private readonly spent = new Error('out of steps')
+
+  get isSpent (): boolean {
+    return this.left < 0
+  }
+
+  fill (steps: number): void {
+    this.left = steps
+  }
+
+  charge (steps: number): void {
+    if ((this.left -= steps) < 0) { throw this.spent }
+  }
+
+  /** Each node costs a step, and a value that is compared, joined or searched costs its size. */
+  attach (node: ASTNode, isWalked = true): void {
+    const isShallow = (node.op === 'call' || node.op === 'rcall') && SHALLOW_FUNCTIONS.has(node.args[0])
+    for (const child of children(node)) { this.attach(child, WALKING_OPERATORS.has(node.op) && !isShallow) }
+    let evaluate = (node as ASTNode & { evaluate: Evaluate }).evaluate
+    const metered: Evaluate = (evaluator, ast, context) => {
+      this.charge(1)
+      const value = evaluate.call(node, evaluator, ast, context)
+      if (isWalked) { this.weigh(value) }
+      return value
+    }
+    // A node replaces its own `evaluate` when it first runs.
+    Object.defineProperty(node, 'evaluate', { get: () => metered, set: (specialised: Evaluate) => { evaluate = specialised } })
+  }
+
+  private weigh (value: unknown): void {
+    if (typeof value === 'string' || value instanceof Uint8Array) {
+      this.charge(value.length / BYTES_A_STEP)
+    } else if (typeof value === 'object' && value !== null) {
+      const parts = Array.isArray(value) ? value : Object.values(value)
+      this.charge(parts.length)
+      for (const part of parts) { this.weigh(part) }
+    }
+  }
+}

@@ -1,0 +1,15 @@
+import { createRequire } from 'node:module'
+import type * as Cel from '@marcbachmann/cel-js'
+import type * as Re2 from 're2js'
+import type * as Semver from 'semver'
+
+interface Packages {
+  '@marcbachmann/cel-js': typeof Cel
+  re2js: typeof Re2
+  semver: typeof Semver
+}
+
+/** Loads a package that most agents never need. Unlike `import()`, it lets bad settings be refused at once, and takes no virtual time. */
+export function lazy<Name extends keyof Packages> (name: Name): Packages[Name] {
+  return createRequire(import.meta.url)(name)
+}
