@@ -29,7 +29,7 @@ export class Link {
   }
 
   get inContact (): boolean {
-    return this.isHealthy && this.used().some(lane => lane.isOpen)
+    return this.isHealthy && this.used().some(lane => lane.wire !== undefined)
   }
 
   lane (priority: Priority): Lane {
@@ -38,7 +38,7 @@ export class Link {
 
   /** Checks on a peer that calls are avoiding, so that it gets them again once it is well. */
   probe (): void {
-    this.used()[0]?.probe()
+    this.used()[0]?.lifeline.probe()
   }
 
   /** A hub says that the peer is silent. Unless it is talking to us, it must answer before it is believed again. */
@@ -50,7 +50,7 @@ export class Link {
 
   /** A better connection to the peer has opened. */
   move (): void {
-    for (const lane of this.used()) { lane.move() }
+    for (const lane of this.used()) { lane.lifeline.move() }
   }
 
   heard (): void { this.inTrouble = false }
@@ -60,12 +60,12 @@ export class Link {
 
   retire (lane: Lane): void {
     this.lanes[lane.priority] = undefined
-    void lane.close()
+    void lane.lifeline.close()
     if (this.used().length === 0) { this.parts.retired(this) }
   }
 
   async close (): Promise<void> {
-    await Promise.all(this.used().map(async lane => lane.close()))
+    await Promise.all(this.used().map(async lane => lane.lifeline.close()))
   }
 
   private used (): Lane[] {
