@@ -1,5 +1,6 @@
 import { CALL_TIMEOUT } from '../limits.ts'
 import { ReachError, messageOf } from '../reach-error.ts'
+import { isService } from './frames.ts'
 import type { Expiring } from './deadlines.ts'
 import type { Lane } from './lane.ts'
 import type { Priority } from '../channel/priority.ts'
@@ -155,7 +156,10 @@ export abstract class Call implements Expiring {
 
   expire (): void {
     const ms = Math.round(this.deadline - this.startedAt)
-    this.fail({ code: 'TIMEOUT', message: `the call to ${this.description} got no answer within ${ms} ms, and was cancelled. It may have run. Give it a longer timeout if it needs one.` })
+    const message = isService(this.request.capability)
+      ? `${this.target?.name ?? 'the peer'} gave no answer to ${this.request.capability} within ${ms} ms. It may be frozen, overloaded or cut off.`
+      : `the call to ${this.description} got no answer within ${ms} ms, and was cancelled. It may have run. Give it a longer timeout if it needs one.`
+    this.fail({ code: 'TIMEOUT', message })
   }
 
   cancel (cause?: unknown): void {
