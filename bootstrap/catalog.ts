@@ -37,6 +37,11 @@ export class Catalog {
     return [...this.providers.get(tenant)?.get(capability) ?? []].filter(entry => entry.presence === 'online' && isVisible(entry, viewer))
   }
 
+  /** Those that are not online, last seen first. */
+  absent ({ tenant, capability }: Interest, viewer: string): Entry[] {
+    return [...this.providers.get(tenant)?.get(capability) ?? []].filter(entry => entry.presence !== 'online' && isVisible(entry, viewer)).sort((a, b) => b.since - a.since)
+  }
+
   near ({ tenant, capability }: Interest, viewer: string): NearName[] {
     const count = (name: string): number => this.find({ tenant, capability: name }, viewer).length
     return nearNames(capability, this.providers.get(tenant)?.keys() ?? [], name => count(name) > 0).map(name => ({ capability: name, providers: count(name) }))

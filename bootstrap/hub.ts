@@ -16,6 +16,7 @@ import type { Authority } from './authority.ts'
 import type { DirectoryService } from './directory-service.ts'
 import type { AgentReport, CapabilityReport, Hub, HubStatus, InviteOptions, RevokedMember } from './interface.ts'
 import type { Invites } from './invites.ts'
+import type { MailboxService } from './mailbox-service.ts'
 import type { Press } from './press.ts'
 import type { Switchboard } from './relay/switchboard.ts'
 import type { Roll } from './roll.ts'
@@ -43,6 +44,7 @@ export interface HubParts {
   roll: Roll
   member: Member
   service: DirectoryService
+  mailbox: MailboxService
   switchboard: Switchboard
   press: Press
   /** Whether to leave a notice under `REACH_HOME`. */
@@ -89,7 +91,7 @@ export class ReachHub implements Hub {
     const { federation } = service
     await (invite === undefined ? federation.start() : joinNetwork(invite, { authority, member, federation, clock }))
     this.#http = await serveHttp?.(this)
-    this.#timers = [every(clock, SWEEP, () => { service.sweep() }), every(clock, DAY, () => { roll.prune() })]
+    this.#timers = [every(clock, SWEEP, () => { service.sweep() }), every(clock, DAY, () => { roll.prune() }), this.#parts.mailbox.start()]
     this.#leaveNotice()
     this.on('member', ({ state }) => { if (state === 'revoked') { this.#leaveNotice() } })
   }

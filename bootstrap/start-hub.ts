@@ -15,6 +15,7 @@ import { HUB_FORMAT } from './hub-format.ts'
 import { ReachHub } from './hub.ts'
 import { Invites } from './invites.ts'
 import { Journal } from './journal.ts'
+import { MailboxService } from './mailbox-service.ts'
 import { Press } from './press.ts'
 import { servePaths } from './relay/path-service.ts'
 import { Switchboard, relayRateSetting } from './relay/switchboard.ts'
@@ -67,9 +68,10 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const service: DirectoryService = new DirectoryService({ platform, database, trust, events, member, roll, journal, press })
   const switchboard = new Switchboard({ member, clock, events, rate: options.relayRate })
   servePaths({ platform, events, member, directory: service.directory })
+  const mailbox = new MailboxService({ database, clock, events, member, directory: service.directory })
   const { http } = options
   const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, events)
-  return { platform, events, database, authority, invites, roll, member, service, switchboard, press, serveHttp, isOnDisk: options.dataDir !== false }
+  return { platform, events, database, authority, invites, roll, member, service, mailbox, switchboard, press, serveHttp, isOnDisk: options.dataDir !== false }
 }
 
 /** The invite, if this hub has still to join with it. It has joined once it has said where it is. */

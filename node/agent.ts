@@ -8,6 +8,8 @@ import type { Agent, CallOptions, ExplainOptions, FanoutOptions, FanoutOutcome, 
 import type { Member } from './member/member.ts'
 import type { Reachability } from './paths/reachability.ts'
 import type { Provider } from './providing/provider.ts'
+import type { SubmitOptions, Task, TaskControl } from './tasks/interface.ts'
+import type { Tasks } from './tasks/tasks.ts'
 import type { EventMap, Events, Listener } from '../protocols/events.ts'
 import type { Explanation } from '../protocols/routing.ts'
 
@@ -24,6 +26,7 @@ export interface AgentParts {
   reachability: Reachability
   provider: Provider
   verbs: Verbs
+  tasks: Tasks
 }
 
 /** A thin front: each verb hands over to the part that owns it. */
@@ -75,6 +78,22 @@ export class ReachAgent implements Agent {
     return this.#parts.verbs.explain(capability, options)
   }
 
+  submit (capability: string, input?: unknown, options?: SubmitOptions): Promise<Task> {
+    return this.#parts.tasks.submit(capability, input, options)
+  }
+
+  async task<Output> (id: string): Promise<Task<Output>> {
+    return await this.#parts.tasks.task(id) as Task<Output>
+  }
+
+  get tasks (): TaskControl {
+    return this.#parts.tasks.control
+  }
+
+  async sql<Found> (text: string, values?: readonly unknown[]): Promise<Found[]> {
+    return await this.#parts.tasks.sql(text, values) as Found[]
+  }
+
   peers (): PeerInfo[] {
     return this.#parts.member.peers().filter(({ kind }) => kind === 'agent').map(({ kind, ...peer }) => peer)
   }
@@ -96,6 +115,7 @@ export class ReachAgent implements Agent {
     const { grace } = checkSettings(stopOptions, options, 'stop')
     // A second stop may have less patience than the first.
     this.#parts.member.callee.leave(grace)
+    this.#parts.tasks.hurry(grace)
     return (this.#stopped ??= this.#shutDown(grace))
   }
 
@@ -104,9 +124,9 @@ export class ReachAgent implements Agent {
   }
 
   async #shutDown (grace: number): Promise<void> {
-    const { provider, discovery, member, identity } = this.#parts
+    const { provider, discovery, member, identity, tasks } = this.#parts
     provider.close()
-    await Promise.all([discovery.publisher.leave(), member.callee.drain()])
+    await tasks.stop(Promise.all([discovery.publisher.leave(), member.callee.drain()]))
     discovery.stop()
     await member.stop(Math.min(grace, OWN_CALLS_GRACE))
     identity.close()

@@ -63,6 +63,11 @@ export class Database {
     }
   }
 
+  /** For the task store, which keeps tables of its own beside these. */
+  get sqlite (): Libsql.Database {
+    return this.folder.sqlite
+  }
+
   run (sql: string, ...parameters: Parameter[]): void {
     this.prepare(sql).run(parameters)
   }

@@ -9,6 +9,7 @@ export type { ErrorCode } from '../protocols/reach-error.ts'
 export type { Priority } from '../protocols/channel/priority.ts'
 export type { EventMap } from '../protocols/events.ts'
 export type * from './interface.ts'
+export type * from './tasks/interface.ts'
 export type { CapabilityMap, Schema } from './schema-types.ts'
 
 /** Resolves once the agent is a member of its network and can be called. */

@@ -1,5 +1,6 @@
 import type { Adapter, BreakerOptions, Explanation, FanoutOutcome, Measures, ProviderRef } from './routing/interface.ts'
 import type { Accepted, CapabilityMap, Parsed, Received, Schema, Sent } from './schema-types.ts'
+import type { Reliability, Row, SubmitOptions, Task, TaskControl, Transaction } from './tasks/interface.ts'
 import type { Priority } from '../protocols/channel/priority.ts'
 import type { Finding } from '../protocols/diagnosis.ts'
 import type { EventMap, Listener } from '../protocols/events.ts'
@@ -18,6 +19,8 @@ export interface AgentOptions {
   announce?: string | string[]
   /** Default: a folder under `REACH_HOME`. False keeps everything in memory, so each start is a new member. */
   dataDir?: string | false
+  /** A PostgreSQL URL, for tasks that the replicas of this agent share. Default: SQLite, in the `dataDir`. */
+  store?: string
   /** Other tenants that may call this agent. `*` is all. Default: none. */
   allowedTenants?: string[]
   /** Translations for providers that name or measure things differently: a list, or the path of a YAML file. */
@@ -75,6 +78,10 @@ export interface ProvideOptions<Input = Schema, Output = Schema> {
   idempotent?: boolean
   /** In milliseconds, for callers that set none. For a stream it limits the wait for each item. Default: 5 minutes. */
   timeout?: number
+  /** How hard its tasks are tried. Default: `durable`. */
+  reliability?: Reliability
+  /** Lets tasks have keys although its providers have several stores, each of which then keeps its own. */
+  keys?: 'per-store'
   /** How many calls run at once. Default: no limit. */
   concurrency?: number
   /** How many more wait their turn before calls are refused as `OVERLOADED`. Default: 256. */
@@ -91,7 +98,7 @@ export interface Provided {
   withdraw(): Promise<void>
 }
 
-export interface ProviderInfo extends Pick<ProvideOptions<object, object>, 'description' | 'examples' | 'input' | 'output' | 'version' | 'idempotent' | 'timeout' | 'concurrency'>, Measures {
+export interface ProviderInfo extends Pick<ProvideOptions<object, object>, 'description' | 'examples' | 'input' | 'output' | 'version' | 'idempotent' | 'timeout' | 'concurrency' | 'reliability' | 'keys'>, Measures {
   id: string
   name: string
   tenant: string
@@ -134,11 +141,13 @@ export interface Calling<Map = CapabilityMap> {
   notify<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: CallOptions): Promise<void>
   /** Calls every provider, and yields each outcome as it arrives. Leaving the loop cancels the rest. */
   fanout<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: FanoutOptions): AsyncIterableIterator<FanoutOutcome<Received<Map[N], 'output'>>>
+  /** A durable task. Resolves once it is on this agent's disk. */
+  submit<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: SubmitOptions): Promise<Task<Received<Map[N], 'output'>>>
   /** The providers that this agent may call now. */
   find(capability: Name<Map>, options?: FindOptions): Promise<ProviderInfo[]>
 }
 
-/** A handler's second argument. Its verbs inherit the trace and session; all but `notify`, the deadline and cancellation too. */
+/** A handler's second argument. Its verbs inherit the trace and session; all but `notify` and `submit`, the deadline and cancellation too. */
 export interface Context<Map = CapabilityMap> extends Calling<Map> {
   readonly caller: CallerInfo
   /** Aborts when the caller cancels, the deadline passes, or the agent stops. */
@@ -146,8 +155,15 @@ export interface Context<Map = CapabilityMap> extends Calling<Map> {
   readonly traceId: string
   readonly session: string | undefined
   readonly metadata: Record<string, unknown>
-  /** Reaches the caller's `onProgress`. */
+  /** Reaches the caller's `onProgress`, or a task's events. */
   progress(value: unknown): void
+  /** For a task: its id, and its idempotency key if it has one. Both stay the same from one attempt to the next. */
+  readonly taskId: string | undefined
+  readonly key: string | undefined
+  /** Counts a task's attempts from 1. Always 1 for a call. */
+  readonly attempt: number
+  /** SQL for this agent's store, which is committed together with the handler's result, or not at all. */
+  transaction<Result>(work: (tx: Transaction) => Result): Promise<Awaited<Result>>
 }
 
 export type Handler<Input = unknown, Output = unknown, Map = CapabilityMap> =
@@ -168,6 +184,11 @@ export interface Agent<Map = CapabilityMap> extends Calling<Map>, AsyncDisposabl
   withdraw(name: Name<Map>): Promise<void>
   /** Where the next call would go, and why each provider is kept or dropped. It runs no handler. */
   explain(capability: Name<Map>, options?: ExplainOptions): Promise<Explanation>
+  /** Finds a task that this agent submitted, also after a restart. */
+  task<Output = unknown>(id: string): Promise<Task<Output>>
+  readonly tasks: TaskControl
+  /** Runs one statement on the store now, such as to create or read the tables that `ctx.transaction` writes. */
+  sql<Found = Row>(text: string, values?: readonly unknown[]): Promise<Found[]>
   /** The agents that this one is connected to. */
   peers(): PeerInfo[]
   /** What `reach doctor` reports: on this agent, or on another of its tenant, by name or peer id, and the path to it. */

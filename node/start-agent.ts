@@ -16,6 +16,7 @@ import { Adapters } from './routing/adapters.ts'
 import { serveInspection } from './routing/inspection.ts'
 import { Router } from './routing/router.ts'
 import { rememberPorts, stickyPorts } from './stack/sticky-ports.ts'
+import { Tasks, storeSetting } from './tasks/tasks.ts'
 import type { Identity } from './identity/identity.ts'
 import type { Agent, AgentOptions } from './interface.ts'
 import type { Platform } from './platform/platform.ts'
@@ -30,6 +31,7 @@ export const agentOptions = settings({
   announce: addressSetting.default([]),
   dataDir: dataDirSetting.optional(),
   adapters: adaptersSetting,
+  store: storeSetting.optional(),
   allowedTenants: z.array(plainName.or(z.literal('*'))).max(256).default([])
 })
 
@@ -41,7 +43,7 @@ function defaultListen ({ hubs }: Identity, announce: string[]): string[] {
 
 /** Builds an agent from its parts, on any platform, and joins it to its network. With `startRelaying` it joins as a relay. */
 export async function startAgent (given: AgentOptions, platform: Platform, events = new Events(), startRelaying?: (member: Member) => Promise<void>): Promise<Agent> {
-  const { listen, announce, allowedTenants, ...options } = checkSettings(agentOptions, given, 'createAgent')
+  const { listen, announce, allowedTenants, store, ...options } = checkSettings(agentOptions, given, 'createAgent')
   const { clock, random } = platform
   const adapters = new Adapters(options.name, await loadAdapters(options.adapters, platform.storage))
   const isRelay = startRelaying !== undefined
@@ -71,14 +73,16 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   const router = new Router({ caller, events, clock, random, adapters, finder: discovery.finder }, discovery.cache, () => identity.credential.tenant)
   serveInspection(member.services, router)
   const verbs = new Verbs({ caller, router, events, random, stopped })
-  const provider: Provider = new Provider({ clock, events, identity, verbs, allowedTenants, publisher: discovery.publisher })
-  const agent = new ReachAgent({ events, identity, member, discovery, reachability, provider, verbs })
+  const tasks = new Tasks({ platform, events, identity, member, discovery, store, provider: () => provider })
+  const provider: Provider = new Provider({ clock, events, identity, verbs, tasks, allowedTenants, publisher: discovery.publisher })
+  const agent = new ReachAgent({ events, identity, member, discovery, reachability, provider, verbs, tasks })
   try {
     await startRelaying?.(member)
     await member.start()
     rememberPorts(wanted, member.stack.transportManager.getAddrs(), identity.database)
     await discovery.start()
     await reachability.start()
+    await tasks.start()
   } catch (err) {
     await agent.stop({ grace: 0 })
     throw identity.explain(err)

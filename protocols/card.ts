@@ -7,6 +7,7 @@ import { denial } from './membership/trust.ts'
 import { capabilityName } from './names.ts'
 import { ReachError } from './reach-error.ts'
 import { SignedKind, bytes } from './signing.ts'
+import { RELIABILITIES } from './task.ts'
 import type { Credential } from './membership/credential.ts'
 import type { Trust } from './membership/trust.ts'
 import type { SigningKey } from './signing.ts'
@@ -36,7 +37,11 @@ export const capability = z.object({
   timeout: timeLimit.optional(),
   weight: z.number().min(1e-6).max(1e6).optional(),
   concurrency: z.number().int().positive().optional(),
-  breaker: z.union([z.literal(false), z.object(breakerShape)]).optional()
+  breaker: z.union([z.literal(false), z.object(breakerShape)]).optional(),
+  reliability: z.enum(RELIABILITIES).optional(),
+  keys: z.literal('per-store').optional(),
+  /** The store that holds its durable tasks, unless that is the agent's own folder. */
+  store: z.string().max(64).optional()
 })
 
 export type Capability = z.output<typeof capability>

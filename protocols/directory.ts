@@ -6,7 +6,7 @@ import { bytes } from './signing.ts'
 /** How many capabilities one agent may watch, and so have cached. */
 export const MAX_INTERESTS = 4096
 
-const interest = z.object({ tenant: plainName, capability: capabilityName })
+export const interest = z.object({ tenant: plainName, capability: capabilityName })
 
 /** One tenant's capability. */
 export type Interest = z.output<typeof interest>

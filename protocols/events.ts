@@ -1,4 +1,5 @@
 import type { ErrorCode } from './reach-error.ts'
+import type { TaskState } from './task.ts'
 
 export interface CallEvent {
   /** Unique among this agent's calls since it started. */
@@ -13,6 +14,14 @@ export interface RunEvent {
   capability: string
   traceId: string
   caller: { id: string, name: string, tenant: string }
+}
+
+export interface TaskChange {
+  id: string
+  side: 'sent' | 'received'
+  capability: string
+  traceId: string
+  state: TaskState
 }
 
 export interface Outcome {
@@ -34,6 +43,10 @@ export interface EventMap {
   /** A handler is about to run. */
   'run:start': RunEvent
   'run:end': RunEvent & Outcome
+  /** A task's new state is stored. Of the states that one commit holds, only the last is told. */
+  task: TaskChange
+  /** A task needs an operator: it is a dead letter, or is critical and has failed 5 times. */
+  'task:alert': TaskChange & { error: ErrorCode }
   /** Nobody provides a capability that was called. */
   miss: { capability: string, tenant: string, near: string[] }
   /** A call has to wait for its turn at a capability. `waiting` counts it too. */

@@ -28,6 +28,16 @@ export class SigningKey {
     return signature
   }
 
+  /** Opens what `seal` made for this key, or throws. */
+  unseal (sealed: Buffer): Buffer {
+    const [publicKey, secret] = [Buffer.alloc(sodium.crypto_box_PUBLICKEYBYTES), Buffer.alloc(sodium.crypto_box_SECRETKEYBYTES)]
+    sodium.crypto_sign_ed25519_pk_to_curve25519(publicKey, this.publicKey)
+    sodium.crypto_sign_ed25519_sk_to_curve25519(secret, this.#secret)
+    const message = Buffer.alloc(sealed.length - sodium.crypto_box_SEALBYTES)
+    if (!sodium.crypto_box_seal_open(message, sealed, publicKey, secret)) { throw new Error('the seal is broken') }
+    return message
+  }
+
   forLibp2p (): PrivateKey {
     return privateKeyFromRaw(this.#secret)
   }

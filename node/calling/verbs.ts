@@ -21,7 +21,7 @@ import type { Router } from '../routing/router.ts'
 
 const FANOUT_CONCURRENCY = 64
 
-const selection = { ...criteriaShape, tenant: plainName.optional() }
+export const selection = { ...criteriaShape, tenant: plainName.optional() }
 
 const findOptions = settings(selection)
 

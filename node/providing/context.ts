@@ -1,17 +1,23 @@
 import { readContext } from '../calling/call-context.ts'
 import { unsent } from '../calling/verbs.ts'
+import { stage } from '../tasks/transactions.ts'
 import type { Work } from './work.ts'
 import type { CallContext } from '../calling/call-context.ts'
 import type { Parent, Verbs } from '../calling/verbs.ts'
 import type { CallerInfo, Context } from '../interface.ts'
+import type { UserStatement } from '../tasks/store/sql.ts'
+import type { Tasks } from '../tasks/tasks.ts'
 
 /** A handler's `ctx`. Everything is a getter, so that it costs only what is used, and can be destructured. */
 export class HandlerContext implements Context, Parent {
   readonly #run: Work
   readonly #verbs: Verbs
+  readonly #tasks: Tasks
   #context?: CallContext
+  #writes?: UserStatement[]
 
-  constructor (run: Work, verbs: Verbs) {
+  constructor (run: Work, verbs: Verbs, tasks: Tasks) {
+    this.#tasks = tasks
     this.#run = run
     this.#verbs = verbs
   }
@@ -26,6 +32,23 @@ export class HandlerContext implements Context, Parent {
   get traceId (): string { return this.#run.arrival.traceId }
   get session (): string | undefined { return this.#read().session }
   get metadata (): Record<string, unknown> { return (this.#read().metadata ??= {}) }
+  get taskId (): string | undefined { return this.#run.task?.id }
+  get key (): string | undefined { return this.#run.task?.key }
+  get attempt (): number { return this.#run.task?.attempt ?? 1 }
+
+  /** Commits what a call's handler wrote in its transactions, if it used any. A task's writes go with its last event instead. */
+  get commit (): (() => Promise<unknown>) | undefined {
+    const writes = this.#writes
+    return writes === undefined ? undefined : async () => this.#tasks.execute(writes)
+  }
+
+  get transaction (): Context['transaction'] {
+    return work => stage(work, this.#run.task?.writes ?? (this.#writes ??= []), this.#tasks)
+  }
+
+  get submit (): Context['submit'] {
+    return (async (capability, input, options) => this.#tasks.submit(capability, input, options, this).catch(err => { throw unsent(err, this) })) as Context['submit']
+  }
 
   get progress (): Context['progress'] {
     return value => { this.#run.progress(value) }

@@ -1,8 +1,12 @@
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
+import { OUTPUT, encode } from '../../protocols/value/codec.ts'
+import { StatementRefused, rolledBack } from '../tasks/store/sql.ts'
 import { describeIssues } from './schema.ts'
+import type { HandlerContext } from './context.ts'
 import type { CompiledSchema, Verdict } from './schema.ts'
 import type { Turnstile } from './turnstile.ts'
 import type { Work } from './work.ts'
+import type { Capability } from '../../protocols/card.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { Failure } from '../../protocols/failure.ts'
 import type { Context } from '../interface.ts'
@@ -13,6 +17,8 @@ export interface Provision {
   input?: CompiledSchema
   output?: CompiledSchema
   turnstile: Turnstile
+  /** What its tasks are run by. */
+  terms: Pick<Capability, 'reliability' | 'timeout' | 'idempotent' | 'version' | 'attributes'> & { concurrency: number }
 }
 
 export interface ExecutionParts {
@@ -31,11 +37,11 @@ function isSequence (value: unknown): value is AsyncIterable<unknown> | Generato
 
 /** Runs a handler, and turns what it returns, yields or throws into the run's answer. */
 export class Execution {
-  constructor (private readonly parts: ExecutionParts, private readonly provision: Provision, private readonly run: Work) {}
+  constructor (private readonly parts: ExecutionParts, private readonly provision: Provision, private readonly run: Work, private readonly ctx: HandlerContext) {}
 
-  start (input: unknown, ctx: Context): void {
+  start (input: unknown): void {
     try {
-      const result = this.provision.handler(input, ctx)
+      const result = this.provision.handler(input, this.ctx)
       if (isThenable(result)) {
         Promise.resolve(result).then(value => { this.returned(value) }, err => { this.threw(err) })
       } else {
@@ -49,8 +55,8 @@ export class Execution {
   private returned (value: unknown): void {
     if (isSequence(value)) {
       this.settle(this.pump(value))
-    } else if (this.provision.output !== undefined) {
-      this.settle(this.checkAndFinish(this.provision.output, value))
+    } else if (this.provision.output !== undefined || this.ctx.commit !== undefined) {
+      this.settle(this.checkAndFinish(value))
     } else {
       this.run.finish(value)
       this.provision.turnstile.leave()
@@ -61,9 +67,17 @@ export class Execution {
     work.then(() => { this.provision.turnstile.leave() }, err => { this.threw(err) })
   }
 
-  private async checkAndFinish (output: CompiledSchema, value: unknown): Promise<void> {
-    const verdict = output.check(value)
-    this.run.finish(this.passed(isThenable(verdict) ? await verdict : verdict))
+  private async checkAndFinish (value: unknown): Promise<void> {
+    const verdict = this.provision.output?.check(value) ?? { value }
+    const result = this.passed(isThenable(verdict) ? await verdict : verdict)
+    if (this.ctx.commit !== undefined) { await this.commit(result) }
+    this.run.finish(result)
+  }
+
+  /** A call that was cancelled, or whose result cannot be sent, writes nothing. */
+  private async commit (result: unknown): Promise<void> {
+    encode(result, OUTPUT)
+    if (this.run.working) { await this.ctx.commit?.() }
   }
 
   private async pump (items: AsyncIterable<unknown> | Generator): Promise<void> {
@@ -73,6 +87,7 @@ export class Execution {
       if (room !== undefined) { await room }
       if (!run.working) { return }
     }
+    if (this.ctx.commit !== undefined) { await this.commit(undefined) }
     run.end()
   }
 
@@ -102,6 +117,7 @@ export class Execution {
    * the caller would read NO_PROVIDER, say, as proof that nothing ran.
    */
   private failure (err: unknown): Failure {
+    if (err instanceof StatementRefused) { return rolledBack(this.run.arrival.capability, err) }
     if (err instanceof ReachError && err.details.traceId === undefined) { return err }
     const marks = (err instanceof ReachError ? { expected: err.details.expected } : err) as { retryable?: unknown, expected?: unknown } | null | undefined
     const [retryable, details] = [marks?.retryable === true, marks?.expected === true ? { expected: true } : undefined]

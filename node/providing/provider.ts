@@ -19,6 +19,7 @@ import type { Publisher } from '../discovery/publisher.ts'
 import type { Identity } from '../identity/identity.ts'
 import type { Provided } from '../interface.ts'
 import type { Schema } from '../schema-types.ts'
+import type { Tasks } from '../tasks/tasks.ts'
 
 const DEFAULT_QUEUE = 256
 
@@ -27,7 +28,7 @@ const schema = z.custom<Schema>(value => jsonObject.safeParse(value).success || 
 const provideArguments = z.object({
   name: capabilityName,
   options: settings({
-    ...capability.omit({ name: true }).shape,
+    ...capability.omit({ name: true, store: true }).shape,
     input: schema,
     output: schema,
     concurrency: z.number().int().positive().or(z.literal(Infinity)).default(Infinity),
@@ -44,12 +45,13 @@ export interface ProviderParts {
   identity: Identity
   publisher: Publisher
   verbs: Verbs
+  tasks: Tasks
   allowedTenants: string[]
 }
 
 /** The capabilities that this agent provides, and the one pipeline that every call to them passes: permission, schema, limits, handler. */
 export class Provider {
-  private readonly provisions = new Map<string, Provision>()
+  readonly provisions = new Map<string, Provision>()
   private readonly schemas = new SchemaCompiler()
   private readonly executionParts: ExecutionParts
   /** Names whose schemas are still compiling, each with the `provide` that holds it. */
@@ -80,9 +82,10 @@ export class Provider {
     if (!release()) { return { withdraw: async () => {} } }
     if (this.closed) { throw new ReachError('STOPPED', `"${identity.name}" has stopped, and cannot provide "${name}".`) }
     if (!identity.credential.provide) { throw new ReachError('DENIED', `"${identity.name}" joined with an invite for callers only, and cannot provide "${name}". It needs another invite.`) }
-    const provision = { handler, input, output, turnstile: new Turnstile({ concurrency, queue, rate }, this.parts.clock) }
-    const findable = publisher.add({ name, ...described, concurrency: concurrency === Infinity ? undefined : concurrency, input: input?.json, output: output?.json })
+    const provision = { handler, input, output, turnstile: new Turnstile({ concurrency, queue, rate }, this.parts.clock), terms: { ...described, concurrency } }
+    const findable = publisher.add({ name, ...described, concurrency: concurrency === Infinity ? undefined : concurrency, input: input?.json, output: output?.json, store: this.parts.tasks.storeId })
     this.provisions.set(name, provision)
+    this.parts.tasks.provided()
     await findable
     return { withdraw: async () => { if (this.provisions.get(name) === provision) { await this.withdraw(name) } } }
   }
@@ -99,12 +102,19 @@ export class Provider {
     this.provisions.clear()
   }
 
-  serve (run: Work, input: unknown): void {
+  /** Whether a member may ask anything of this agent. One that may not is counted. */
+  admits (caller: Work['caller']): boolean {
     const { identity, allowedTenants, events } = this.parts
+    const isAdmitted = caller.kind === 'agent' && admitsTenant(identity.credential, allowedTenants, caller.tenant)
+    if (!isAdmitted) { events.refuse('tenant', caller.id) }
+    return isAdmitted
+  }
+
+  serve (run: Work, input: unknown): void {
+    const { identity } = this.parts
     const { caller, arrival: { capability } } = run
     const provision = this.provisions.get(capability)
-    if (caller.kind !== 'agent' || !admitsTenant(identity.credential, allowedTenants, caller.tenant)) {
-      events.refuse('tenant', caller.id)
+    if (!this.admits(caller)) {
       run.refuse({ code: 'DENIED', message: `the provider of ${quote(capability)} is closed to tenant "${caller.tenant}". Its allowedTenants option can open it.` })
     } else if (provision === undefined) {
       run.refuse({ code: 'NO_PROVIDER', message: `"${identity.name}" does not provide ${quote(capability)}.` })
@@ -156,9 +166,9 @@ export class Provider {
   }
 
   private execute (provision: Provision, run: Work, input: unknown): void {
-    const { events, verbs } = this.parts
+    const { events, verbs, tasks } = this.parts
     if (events.wants('run:start') || events.wants('run:end')) { this.report(run) }
-    new Execution(this.executionParts, provision, run).start(input, new HandlerContext(run, verbs))
+    new Execution(this.executionParts, provision, run, new HandlerContext(run, verbs, tasks)).start(input)
   }
 
   private report (run: Work): void {

@@ -1,0 +1,135 @@
+import { openCard } from '../../../protocols/card.ts'
+import { waitUpTo } from '../../../protocols/clock.ts'
+import { MINUTE, SECOND } from '../../../protocols/limits.ts'
+import { ABSENT } from '../../../protocols/mailbox.ts'
+import { ReachError } from '../../../protocols/reach-error.ts'
+import { Candidate } from '../../routing/candidate.ts'
+import { isPresent } from '../../routing/choice.ts'
+import { Selection } from '../../routing/selection.ts'
+import type { Card } from '../../../protocols/card.ts'
+import type { Clock } from '../../../protocols/clock.ts'
+import type { Random } from '../../../protocols/random.ts'
+import type { Offer, Roster } from '../../discovery/cache.ts'
+import type { Discovery } from '../../discovery/discovery.ts'
+import type { Identity } from '../../identity/identity.ts'
+import type { Member } from '../../member/member.ts'
+import type { Sent } from '../store/records.ts'
+
+/** A task does not wait longer than this on a hub that is slow to say who provides. */
+const LOOK_PATIENCE = SECOND
+const LOOK_WITHOUT_HUB = 5 * SECOND
+/** How long a provider that a message did not reach is written to through the hub instead. */
+const OUT_OF_REACH = 3 * SECOND
+
+export interface DestinationParts {
+  clock: Clock
+  random: Random
+  member: Member
+  identity: Identity
+  discovery: Discovery
+}
+
+/** The providers that a task could go to, at one moment. */
+export interface View {
+  online: Offer[]
+  /** Those that only a letter can reach, last seen first. */
+  absent: Offer[]
+  /** Also those that the sender's choice leaves out. */
+  all: Offer[]
+  hub?: string
+  isRevoked(peer: string): boolean
+  isTroubled(peer: string): boolean
+}
+
+/** Who provides one capability, present or not, as far as a sender can tell. */
+export class Destinations {
+  /** Why this agent may not look the capability up. */
+  denial?: ReachError
+  private absent: Offer[] = []
+  private readonly outOfReach = new Map<string, number>()
+  private readonly selection: Selection
+  private readonly fitting = new WeakMap<Card, boolean>()
+  private seen?: string
+  private lookedAt = -Infinity
+  private looking?: Promise<void>
+
+  constructor (private readonly parts: DestinationParts, readonly capability: string, private readonly wanted: Sent['wanted']) {
+    this.selection = new Selection(wanted)
+  }
+
+  /** Changes whenever a provider comes, goes or restarts, or the hub does. */
+  get signature (): string {
+    return this.roster.offers.reduce((text, { card, known }) => `${text} ${card.seq}${known.presence}`, this.parts.discovery.hubLink.hub ?? '')
+  }
+
+  /** Undefined if what is known is fresh, so that the usual case awaits nothing. */
+  look (): Promise<void> | undefined {
+    const { clock, discovery } = this.parts
+    const keep = discovery.hubLink.hub === undefined ? LOOK_WITHOUT_HUB : MINUTE
+    if (this.looking === undefined && (this.seen !== this.signature || clock.monotonic() - this.lookedAt > keep)) {
+      const ask = this.ask().finally(() => { this.looking = undefined })
+      // With no hub, what is cached serves while the DHT is asked.
+      this.looking = waitUpTo(clock, keep === MINUTE || this.seen === undefined ? LOOK_PATIENCE : 0, ask)
+    }
+    return this.looking
+  }
+
+  view (): View {
+    const { clock, member, identity, discovery } = this.parts
+    const now = clock.monotonic()
+    for (const [id, until] of this.outOfReach) { if (until <= now) { this.outOfReach.delete(id) } }
+    const present = this.roster.offers.filter(offer => {
+      const link = member.caller.link(offer.id)
+      if (link?.isHealthy === false && offer.known.presence === 'online') { link.probe() }
+      return isPresent(offer, link?.isLeaving === true ? undefined : link)
+    })
+    const all = [...present, ...this.absent.filter(({ id }) => !identity.trust.isRevoked(id) && !present.some(offer => offer.id === id))]
+    const isOnline = (offer: Offer): boolean => present.includes(offer) && !this.outOfReach.has(offer.id)
+    const chosen = all.filter(offer => this.fits(offer))
+    return {
+      online: chosen.filter(isOnline),
+      absent: chosen.filter(offer => !isOnline(offer)),
+      all,
+      hub: discovery.hubLink.hub,
+      isRevoked: peer => identity.trust.isRevoked(peer),
+      isTroubled: peer => member.caller.link(peer)?.isHealthy === false
+    }
+  }
+
+  missed (peer: string): void {
+    this.outOfReach.set(peer, this.parts.clock.monotonic() + OUT_OF_REACH)
+  }
+
+  private get roster (): Roster {
+    const { cache } = this.parts.discovery
+    return Object.assign(cache.roster(this.wanted.tenant, this.capability) ?? cache.addRoster(this.wanted.tenant, this.capability), { used: true })
+  }
+
+  /** A task may wait for days, so only what a card says can choose its provider. Measures read as the best. */
+  private fits (offer: Offer): boolean {
+    const fits = this.fitting.get(offer.card) ?? this.selection.fault(new Candidate(offer, this.parts.random), 0) === undefined
+    this.fitting.set(offer.card, fits)
+    return fits
+  }
+
+  private async ask (): Promise<void> {
+    const { clock, member, identity, discovery: { finder, hubLink } } = this.parts
+    const { roster, capability, wanted: { tenant } } = this
+    try {
+      if (!roster.looked || hubLink.hub === undefined) { await finder.lookUp(roster) }
+      this.seen = this.signature
+      const cards = hubLink.hub === undefined ? undefined : await member.services.request(hubLink.hub, ABSENT, { tenant, capability })
+      this.absent = cards?.flatMap(signed => {
+        const card = openCard(signed, identity.trust)
+        const offered = card.credential.tenant === tenant ? card.capabilities.get(capability) : undefined
+        return offered === undefined ? [] : [{ id: card.id, name: card.credential.name, card, capability: offered, known: { card, presence: 'offline', stamp: 0 } } as Offer]
+      }) ?? this.absent
+      this.denial = undefined
+    } catch (err) {
+      // Tasks wait, and go by what was known before.
+      this.seen = this.signature
+      this.denial = err instanceof ReachError && err.code === 'DENIED' ? err : undefined
+    }
+    this.lookedAt = clock.monotonic()
+  }
+}

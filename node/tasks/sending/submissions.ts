@@ -1,0 +1,116 @@
+import { z } from 'zod'
+import { toReachError } from '../../../protocols/failure.ts'
+import { quote } from '../../../protocols/field-path.ts'
+import { MAX_METADATA_BYTES } from '../../../protocols/limits.ts'
+import { CAPABILITY_NAME, CAPABILITY_RULE, capabilityName } from '../../../protocols/names.ts'
+import { ReachError } from '../../../protocols/reach-error.ts'
+import { decode, encode } from '../../../protocols/value/codec.ts'
+import { callContext, writeContext } from '../../calling/call-context.ts'
+import { TraceIds } from '../../calling/trace-ids.ts'
+import { selection } from '../../calling/verbs.ts'
+import { checkSettings, settings } from '../../options.ts'
+import { digest } from '../digest.ts'
+import { needsDisk, objection } from './choice.ts'
+import { Destinations } from './destinations.ts'
+import { TASK_INPUT, targetOf } from './outbox.ts'
+import type { DestinationParts } from './destinations.ts'
+import type { Events } from '../../../protocols/events.ts'
+import type { Parent } from '../../calling/verbs.ts'
+import type { Desk } from '../desk.ts'
+import type { SubmitOptions, Task } from '../interface.ts'
+import type { Sent } from '../store/records.ts'
+
+const MAX_SUBMITTING = 131_072
+const MAX_DESTINATIONS = 4096
+const OPTION = { name: 'options', invalid: 'INVALID_INPUT', maxBytes: MAX_METADATA_BYTES } as const
+
+const name = z.string().min(1).max(256).optional()
+
+const submitOptions = settings({
+  ...selection,
+  ...callContext.shape,
+  key: name,
+  order: name,
+  ref: name,
+  callback: z.preprocess(value => typeof value === 'string' ? { capability: value } : value, settings({ capability: capabilityName, anchor: z.unknown().optional() })).optional()
+})
+
+const NO_OPTIONS: z.output<typeof submitOptions> = {}
+
+export interface SubmissionParts extends DestinationParts {
+  events: Events
+  desk(onDisk: boolean): Promise<Desk>
+}
+
+/** `submit`: checks a task, and puts it in the store that its capability's reliability calls for. */
+export class Submissions {
+  private readonly known = new Map<string, Destinations>()
+  private readonly randomIds: TraceIds
+  /** Submits reach the store in the order of their calls, even if one has to look its capability up first. */
+  private turn: Promise<unknown> = Promise.resolve()
+  private submitting = 0
+  private lastStamp = 0
+
+  constructor (private readonly parts: SubmissionParts) {
+    this.randomIds = new TraceIds(parts.random)
+  }
+
+  destinations ({ target, capability, wanted }: Pick<Sent, 'target' | 'capability' | 'wanted'>): Destinations {
+    let destinations = this.known.get(target)
+    if (destinations === undefined) {
+      if (this.known.size === MAX_DESTINATIONS) { this.known.clear() }
+      this.known.set(target, destinations = new Destinations(this.parts, capability, wanted))
+    }
+    return destinations
+  }
+
+  async submit (capability: string, input: unknown, given?: SubmitOptions, parent?: Parent): Promise<Task> {
+    if (typeof capability !== 'string' || !CAPABILITY_NAME.test(capability)) { throw new ReachError('INVALID_INPUT', `${quote(String(capability))} is not a capability name, which ${CAPABILITY_RULE}`) }
+    const own = this.parts.identity.credential.tenant
+    const { key, order, ref, callback, session = parent?.session, metadata, tenant = own, ...chosen } = given === undefined ? NO_OPTIONS : checkSettings(submitOptions, given, 'submit')
+    const picky = Object.values(chosen).some(value => value !== undefined)
+    const wanted = picky ? { ...decode(encode(chosen, OPTION)) as typeof chosen, tenant } : { tenant }
+    const parcel = { capability, input: encode(input, TASK_INPUT), traceId: parent?.traceId ?? this.randomIds.next(), context: writeContext(session, metadata), key, line: order, picky }
+    const then = callback && { capability: callback.capability, tenant: own, anchor: encode(callback.anchor, OPTION) }
+    const target = targetOf(capability, wanted)
+    const destinations = this.destinations({ target, capability, wanted })
+    if (this.submitting >= MAX_SUBMITTING) {
+      this.parts.events.refuse('open submits')
+      throw new ReachError('OVERLOADED', `${MAX_SUBMITTING} submits are waiting for the disk. Await some before submitting more.`)
+    }
+
+    const queued = this.turn.then(async () => {
+      await destinations.look()
+      if (destinations.denial !== undefined) { throw destinations.denial }
+      const view = destinations.view()
+      const refusal = objection(view, capability, parcel)
+      if (refusal !== undefined) { throw toReachError(refusal) }
+      const reliability = (view.online[0] ?? view.absent[0])?.capability.reliability
+      const onDisk = needsDisk(reliability, parcel) || ref !== undefined
+      const desk = await this.parts.desk(onDisk)
+      const [{ sender, store: { names: { salt } } }, full] = [desk, desk.refusal('sent')]
+      if (full !== undefined) { throw toReachError(full) }
+      parcel.line &&= digest(salt, order)
+      const id = ref === undefined ? this.newId(onDisk) : `d${digest(salt, capability, ref)}`
+      return { stored: sender.submit({ id, target, wanted, reliability, callback: then, parcel }, ref !== undefined) }
+    })
+    this.turn = queued.catch(() => {})
+    this.submitting++
+    try {
+      return await (await queued).stored
+    } finally {
+      this.submitting--
+    }
+  }
+
+  /** Resolves once every submit so far has reached its store. */
+  async settled (): Promise<void> {
+    await this.turn
+  }
+
+  /** Ids rise, so that each lands at the end of the store's index, however large that is. The rest cannot be guessed. */
+  private newId (onDisk: boolean): string {
+    this.lastStamp = Math.max(this.lastStamp + 1, Math.floor(this.parts.clock.now()) * 1000)
+    return `${onDisk ? 'd' : 'm'}${this.lastStamp.toString(36).padStart(11, '0')}${this.randomIds.next().slice(0, 16)}`
+  }
+}

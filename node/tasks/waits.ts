@@ -1,0 +1,11 @@
+import { HOUR, MINUTE, SECOND } from '../../protocols/limits.ts'
+
+/** Doubles from `first` with each failure, up to a minute. */
+export function backoff (failures: number, first = SECOND): number {
+  return Math.min(MINUTE, first * 2 ** Math.max(0, failures - 1))
+}
+
+/** How long until a sender asks again after a task that is with its provider. Reports are pushed, so this only repairs. */
+export function recheck (age: number): number {
+  return Math.floor(Math.min(HOUR, Math.max(MINUTE, age)))
+}

@@ -1,0 +1,182 @@
+import { toFailure } from '../../../protocols/failure.ts'
+import { quote } from '../../../protocols/field-path.ts'
+import { MiB, SECOND } from '../../../protocols/limits.ts'
+import { decode } from '../../../protocols/value/codec.ts'
+import { digest } from '../digest.ts'
+import { Pump } from '../pump.ts'
+import { Attempt } from './attempt.ts'
+import { Attempts } from './attempts.ts'
+import { READY, RUNNING } from './inbox.ts'
+import { take } from './intake.ts'
+import { claim, handBack, reap } from './runs.ts'
+import type { AttemptsParts } from './attempts.ts'
+import type { Failure } from '../../../protocols/failure.ts'
+import type { Credential } from '../../../protocols/membership/credential.ts'
+import type { Parcel, TaskOffer } from '../../../protocols/task.ts'
+import type { Provision } from '../../providing/execution.ts'
+import type { Provider } from '../../providing/provider.ts'
+import type { Received } from '../store/records.ts'
+import type { Sql } from '../store/sql.ts'
+import type { Tx } from '../store/store.ts'
+
+/** How many of a capability's tasks run at once, if it sets no `concurrency`. */
+const DEFAULT_CONCURRENCY = 256
+const MAX_RUNNING_BYTES = 256 * MiB
+const PAGE = 256
+const SHARED_POLL = 250
+const RENEW_EVERY = 5 * SECOND
+
+export interface WorkerParts extends AttemptsParts {
+  /** This agent's peer id and name. */
+  id: string
+  name: string
+  provider: Provider
+}
+
+/** In a shared store, a task whose sender chose among providers waits for one that is like the chosen. */
+function pickyQueue (capability: string, { terms: { version, attributes } }: Provision): string {
+  return `${READY}${capability}/${digest(version, attributes)}`
+}
+
+/** The providing half of one store: it takes offers in, and runs what is ready through the provider's pipeline. */
+export class Worker {
+  /** The id by which senders know the store. */
+  readonly storeId: string
+  private readonly attempts: Attempts
+  private readonly pump: Pump
+  private readonly load = new Map<string, number>()
+  private bytes = 0
+  private renewedAt = 0
+  private closed = false
+
+  constructor (private readonly parts: WorkerParts) {
+    this.storeId = parts.store.driver.shared ? parts.store.names.id : parts.id
+    this.pump = new Pump(parts.clock, async () => this.step(), parts.failed)
+    this.attempts = new Attempts(parts, ({ arrival, size }) => {
+      this.count(arrival.capability, -1, -size)
+      this.pump.wake()
+    })
+  }
+
+  /** What this agent was running when it died need not wait for its lease to end. */
+  async start (): Promise<void> {
+    const { store, id } = this.parts
+    await store.run(function * (tx) {
+      for (const task of yield * tx.inbox.where('queue = ?', RUNNING)) { if (task.holder === id) { yield * reap(tx, task) } }
+    })
+    this.wake()
+  }
+
+  wake (): void {
+    this.pump.wake()
+  }
+
+  /** Resolves once the offers are stored. `refusal` turns away those that are new. */
+  async take (offers: TaskOffer[], { id, kind, name, named, tenant, roles }: Credential, byMail: boolean, refusal?: Failure): Promise<void> {
+    const { store, events } = this.parts
+    const arrival = { from: { id, kind, name, named, tenant, roles }, byMail, store: this.storeId, queueFor: (parcel: Parcel) => refusal ?? this.queueFor(parcel, byMail) }
+    const taken = store.run(function * (tx) {
+      for (const offer of offers) {
+        if (!(yield * take(tx, offer, arrival))) { tx.afterCommit(() => { events.refuse('task offer', id) }) }
+      }
+    }, { inbox: offers.flatMap(({ id, after }) => after === undefined ? [id] : [id, after[0]]) })
+    this.pump.wake()
+    return taken
+  }
+
+  committed ({ inbox }: Tx): void {
+    for (const { id, queue } of inbox.changed) {
+      if (queue !== RUNNING) { this.attempts.take(id) }
+      if (queue.startsWith(READY)) { this.pump.wake() }
+    }
+  }
+
+  /** Gives back the unstarted tasks of capabilities that this agent does not provide. Other replicas take those in a shared store. */
+  async handBack (): Promise<void> {
+    const { store, provider, name } = this.parts
+    const why: Failure = { code: 'UNAVAILABLE', message: `"${name}" ${this.closed ? 'stopped' : 'no longer provides it,'} and gave the task back unstarted.` }
+    if (!store.driver.shared) { await store.run(tx => handBack(tx, why, capability => provider.provisions.has(capability))) }
+  }
+
+  /** Takes on nothing more, and resolves once what is running has ended and is stored. */
+  async drain (): Promise<void> {
+    this.closed = true
+    await this.handBack().catch(this.parts.failed)
+    await this.pump.rested()
+    await this.attempts.idle()
+    this.pump.stop()
+    await this.attempts.stop()
+  }
+
+  /** Cuts off what is running, to be tried again. */
+  interrupt (): void {
+    for (const attempt of [...this.attempts.running.values()]) {
+      attempt.abort({ code: 'OUTCOME_UNKNOWN', message: `the provider stopped while "${attempt.arrival.capability}" was running.`, retryable: true }, 'lost')
+    }
+  }
+
+  /** A letter may be read before the agent has got to `provide`, so its task waits. */
+  private queueFor ({ capability, picky }: Parcel, byMail: boolean): string | Failure {
+    const { provider, store, name } = this.parts
+    const provision = provider.provisions.get(capability)
+    if (provision === undefined) { return byMail && !this.closed && !(picky === true && store.driver.shared) ? READY + capability : { code: 'NO_PROVIDER', message: `"${name}" does not provide ${quote(capability)} now.` } }
+    return picky === true && store.driver.shared ? pickyQueue(capability, provision) : READY + capability
+  }
+
+  private async step (): Promise<number> {
+    const { store, clock, provider } = this.parts
+    const { shared } = store.driver
+    if (shared && clock.monotonic() - this.renewedAt >= RENEW_EVERY) {
+      this.renewedAt = clock.monotonic()
+      for (const attempt of this.attempts.running.values()) { void this.attempts.save(attempt) }
+    }
+    if (provider.provisions.size === 0) { return shared && this.attempts.running.size > 0 ? SHARED_POLL : Infinity }
+    const { claimed, wait } = await store.run(tx => this.claim(tx), { last: true })
+    for (const { task, parcel, provision } of claimed) { this.run(task, decode(parcel) as Parcel, provision) }
+    return Math.min(wait, shared ? SHARED_POLL : Infinity)
+  }
+
+  private * claim (tx: Tx): Sql<{ claimed: Array<{ task: Received, parcel: Uint8Array, provision: Provision }>, wait: number }> {
+    const { store: { driver: { shared } }, provider, id } = this.parts
+    if (shared) { for (const task of (yield * tx.inbox.due(RUNNING, PAGE)).tasks) { yield * reap(tx, task) } }
+    const claimed = []
+    let [next, bytes] = [Infinity, MAX_RUNNING_BYTES - this.bytes]
+    // Asking the store which queues hold anything costs less than asking after each of many capabilities.
+    const filled = provider.provisions.size > 4 ? new Set(yield * tx.inbox.queues(READY)) : undefined
+    for (const [capability, provision] of provider.provisions) {
+      const { concurrency, reliability = 'durable' } = provision.terms
+      let room = (concurrency === Infinity ? DEFAULT_CONCURRENCY : concurrency) - (this.load.get(capability) ?? 0)
+      for (const queue of shared ? [pickyQueue(capability, provision), READY + capability] : [READY + capability]) {
+        if (room <= 0 || bytes <= 0 || filled?.has(queue) === false) { continue }
+        const due = yield * claim(tx, queue, { tasks: Math.min(room, PAGE), bytes }, { holder: id, reliability })
+        for (const one of due.tasks) {
+          claimed.push({ ...one, provision })
+          bytes -= one.task.size
+        }
+        room -= due.tasks.length
+        if (room > 0) { next = Math.min(next, due.next) }
+      }
+    }
+    return { claimed, wait: next - tx.now }
+  }
+
+  private run (task: Received, parcel: Parcel, { terms }: Provision): void {
+    const attempt = new Attempt(this.attempts, task, parcel, terms)
+    this.count(task.capability, 1, task.size)
+    this.attempts.add(attempt)
+    let input: unknown
+    try {
+      input = decode(parcel.input)
+    } catch (err) {
+      attempt.refuse(toFailure(err, 'INVALID_INPUT'))
+      return
+    }
+    this.parts.provider.serve(attempt, input)
+  }
+
+  private count (capability: string, tasks: number, bytes: number): void {
+    const load = (this.load.get(capability) ?? 0) + tasks
+    if (load === 0) { this.load.delete(capability) } else { this.load.set(capability, load) }
+    this.bytes += bytes
+  }
+}

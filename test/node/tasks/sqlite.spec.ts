@@ -1,0 +1,3 @@
+import { storeSuite } from './store-suite.ts'
+
+describe('tasks on SQLite', () => { storeSuite(() => undefined) })
