@@ -132,17 +132,20 @@ export interface Stats {
 
 type Name<Map> = keyof Map & string
 
+/** The input may be left out only where the capability takes `undefined`. */
+type InputThen<Entry, Options> = undefined extends Sent<Entry, 'input'> ? [input?: Sent<Entry, 'input'>, options?: Options] : [input: Sent<Entry, 'input'>, options?: Options]
+
 export interface Calling<Map = CapabilityMap> {
   /** Resolves to the handler's result; for a generator, to its items as an array. */
-  call<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: CallOptions): Promise<Received<Map[N], 'output'>>
+  call<N extends Name<Map>>(capability: N, ...rest: InputThen<Map[N], CallOptions>): Promise<Received<Map[N], 'output'>>
   /** What the handler yields. A plain handler yields once. Leaving the loop cancels it. */
-  stream<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: CallOptions): AsyncIterableIterator<Received<Map[N], 'output'>>
+  stream<N extends Name<Map>>(capability: N, ...rest: InputThen<Map[N], CallOptions>): AsyncIterableIterator<Received<Map[N], 'output'>>
   /** Fire and forget. The promise, which is safe to ignore, says whether a provider accepted it. */
-  notify<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: CallOptions): Promise<void>
+  notify<N extends Name<Map>>(capability: N, ...rest: InputThen<Map[N], CallOptions>): Promise<void>
   /** Calls every provider, and yields each outcome as it arrives. Leaving the loop cancels the rest. */
-  fanout<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: FanoutOptions): AsyncIterableIterator<FanoutOutcome<Received<Map[N], 'output'>>>
+  fanout<N extends Name<Map>>(capability: N, ...rest: InputThen<Map[N], FanoutOptions>): AsyncIterableIterator<FanoutOutcome<Received<Map[N], 'output'>>>
   /** A durable task. Resolves once it is on this agent's disk. */
-  submit<N extends Name<Map>>(capability: N, input?: Sent<Map[N], 'input'>, options?: SubmitOptions): Promise<Task<Received<Map[N], 'output'>>>
+  submit<N extends Name<Map>>(capability: N, ...rest: InputThen<Map[N], SubmitOptions>): Promise<Task<Received<Map[N], 'output'>>>
   /** The providers that this agent may call now. */
   find(capability: Name<Map>, options?: FindOptions): Promise<ProviderInfo[]>
 }

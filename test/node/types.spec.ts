@@ -41,6 +41,8 @@ describe('types', () => {
     expect(sky.toLowerCase()).to.equal('clear')
     // @ts-expect-error the city is missing
     await expect(agent.call('weather.query', {})).to.be.rejectedWith('input.city')
+    // @ts-expect-error the input is missing
+    await expect(agent.call('weather.query')).to.be.rejectedWith('refused the input')
     // @ts-expect-error the map has no such capability
     await expect(agent.call('weather.qeury')).to.be.rejectedWith('nobody provides')
   })
