@@ -11,8 +11,8 @@ export const STOP_PROTOCOL = '/libp2p/circuit/relay/0.2.0/stop'
 
 /** How many circuits one member may have opened through one relay. */
 export const MAX_CIRCUITS = 512
-/** How many may end at one member. */
-export const MAX_INBOUND_CIRCUITS = 4096
+/** How many may end at one member. Each is a stream, and yamux allows a connection 1,000. */
+export const MAX_INBOUND_CIRCUITS = 900
 export const MAX_RELAYS = 64
 /** How many of a member's addresses a hub tries. */
 export const MAX_CHECKED = 8

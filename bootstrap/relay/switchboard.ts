@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import { circuitRelayServer } from '@libp2p/circuit-relay-v2'
 import { z } from 'zod'
 import { steeredComponents } from '../../node/paths/circuits.ts'
@@ -77,6 +78,9 @@ export class Switchboard {
       events.refuse('relay circuits', peer)
       throw new Error(`a member may open ${MAX_CIRCUITS} circuits`)
     }
+    // The library listens on the reservation once for each circuit.
+    const reservation = this.server.reservations.get(connection.remotePeer)
+    if (reservation !== undefined) { setMaxListeners(Infinity, reservation.signal) }
     const count = (change: number): void => {
       allowance.halves += change
       allowance.opened += change * opens

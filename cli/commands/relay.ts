@@ -13,9 +13,9 @@ export function register (program: Command): void {
     .option('--announce <multiaddr>', 'where agents should dial, if elsewhere, such as /dns4/relay.example.com/tcp/8503', collect)
     .option('--relay-rate <bytes>', 'what each member may send through it in a second (default: 100000000)')
     .option('--data-dir <folder>', 'where its key is kept (default: under REACH_HOME)'))
-    .action(action<{ name?: string }>(async ({ flags: { name }, settings, output, interrupted }) => {
+    .action(action<{ name?: string }>(async ({ flags: { name }, settings: { invite, listen, announce, relayRate, dataDir }, output, interrupted }) => {
       const { createRelay } = await import('../../bootstrap/index.ts')
-      const relay = await createRelay({ ...settings, name })
+      const relay = await createRelay({ name, invite, listen, announce, relayRate, dataDir })
       const { id, addresses } = relay
       relay.on('warning', ({ code, message }) => { output.note(`${new Date().toISOString()} ${code}: ${message}`) })
       try {

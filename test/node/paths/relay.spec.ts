@@ -3,9 +3,9 @@ import { join } from 'node:path'
 import { expect } from 'aegir/chai'
 import { startRelay } from '../../../bootstrap/relay/start-relay.ts'
 import { MiB } from '../../../protocols/limits.ts'
-import { eventually } from '../../fixtures/eventually.ts'
 import { LOOPBACK, TestNetwork } from '../../fixtures/network.ts'
 import { nextEvent } from '../../fixtures/next-event.ts'
+import { until } from '../../fixtures/outcomes.ts'
 import type { Relay, RelayOptions } from '../../../bootstrap/index.ts'
 import type { Agent } from '../../../node/index.ts'
 
@@ -51,7 +51,7 @@ describe('relays', () => {
     expect(hub.status().relay.reservations).to.equal(1)
 
     await hidden.stop()
-    await eventually(() => hub.status().relay.reservations === 0)
+    await until(() => hub.status().relay.reservations === 0)
   })
 
   it('moves a stream to the dialled-back connection with no item lost or repeated', async () => {
@@ -104,8 +104,8 @@ describe('relays', () => {
     const hub = await network.startHub()
     const own = await relay()
     const [caller, provider] = await hiddenPair()
-    await eventually(() => own.status().reservations === 2)
-    await eventually(() => hub.agents().some(({ id, addresses }) => id === provider.id && addresses.length === 2))
+    await until(() => own.status().reservations === 2)
+    await until(() => hub.agents().some(({ id, addresses }) => id === provider.id && addresses.length === 2))
     await caller.find('echo')
 
     await hub.stop()
@@ -118,12 +118,12 @@ describe('relays', () => {
     const dataDir = join(network.home, 'relay')
     const first = await relay({ dataDir })
     await network.agent('hidden', HIDDEN)
-    await eventually(() => first.status().reservations === 1)
+    await until(() => first.status().reservations === 1)
 
     await first.stop()
     const second = await relay({ dataDir, invite: undefined })
     expect(second.id).to.equal(first.id)
-    await eventually(() => second.status().reservations === 1)
+    await until(() => second.status().reservations === 1)
   })
 
   it('slows a member to its rate, and drops nothing', async () => {
