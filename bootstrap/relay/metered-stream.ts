@@ -24,7 +24,8 @@ export class MeteredStream extends AbstractStream {
     // A paused stream still receives the rest of its window.
     inner.maxReadBufferLength = this.maxReadBufferLength = 2 * RELAY_WINDOW
     inner.addEventListener('message', ({ data }) => { this.onData(data) })
-    inner.addEventListener('end', () => { this.onRemoteCloseWrite() })
+    // A reset ends the stream too, and must end both halves rather than close one direction.
+    inner.addEventListener('end', () => { if (inner.status === 'open') { this.onRemoteCloseWrite() } })
     inner.addEventListener('close', ({ error }) => { this.abort(error ?? new Error('the circuit closed')) })
     // yamux says "drain" on every window update, however much it still holds.
     inner.addEventListener('idle', () => {
