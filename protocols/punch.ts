@@ -10,7 +10,7 @@ type Endpoint = z.output<typeof endpoint>
 export const DIAL_BACK = service('$punch.dial-back', z.object({ addresses: addressList }), z.unknown())
 
 /** The peer takes a local port, and answers with what its NAT maps that to. */
-export const PREPARE = service('$punch.prepare', z.unknown(), z.object({ mapped: endpoint }))
+export const PREPARE = service('$punch.prepare', z.unknown(), z.object({ mapped: endpoint, isBehindNat: z.boolean() }))
 
 /** The peer connects from that port at once, and the asker half a round trip after asking, so that the two SYNs cross. */
 export const PUNCH = service('$punch.go', z.object({ mapped: endpoint }), z.unknown())

@@ -28,3 +28,8 @@ export async function outcomeOf (work: Promise<unknown>): Promise<string> {
     throw err
   })
 }
+
+/** The path that `from` has to `to`, if it is connected. */
+export function pathBetween (from: Agent, to: Agent): string | undefined {
+  return from.peers().find(({ id }) => id === to.id)?.path
+}

@@ -84,10 +84,12 @@ export class Paths {
     return this.connections(peer).filter(({ status }) => status === 'open').sort((a, b) => rank(a) - rank(b)).at(-1)
   }
 
-  /** `connection` was made because those before it had stopped working. */
-  doubtOlder (connection: Connection): void {
+  /** `connection` was made because those before it had stopped working. Returns whether there were any. */
+  doubtOlder (connection: Connection): boolean {
     const all = this.connections(connection.remotePeer.toString())
-    for (const older of all.slice(0, Math.max(0, all.indexOf(connection)))) { this.doubted.add(older) }
+    const older = all.slice(0, Math.max(0, all.indexOf(connection)))
+    for (const dead of older) { this.doubted.add(dead) }
+    return older.length > 0
   }
 
   /** Oldest first. */

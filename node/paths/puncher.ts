@@ -4,7 +4,6 @@ import { sleep, within } from '../../protocols/clock.ts'
 import { DIAL_TIMEOUT } from '../../protocols/limits.ts'
 import { PREPARE, PUNCH } from '../../protocols/punch.ts'
 import { ReachError, codeOf } from '../../protocols/reach-error.ts'
-import { PING } from '../../protocols/relay.ts'
 import { isLoopbackHost, toEndpoint, toMultiaddr } from '../stack/addresses.ts'
 import { askMirror } from '../stack/mirror.ts'
 import type { Timer } from '../../protocols/clock.ts'
@@ -43,6 +42,13 @@ export function mirrorsOf ({ gate }: Member): Endpoint[] {
     .filter(({ host }) => !host.includes(':'))
 }
 
+export interface Arrangement {
+  own: Mapping
+  target: Endpoint
+  /** Each end is behind a NAT of its own, so only a forwarded port would let a plain dial through. */
+  isNeeded: boolean
+}
+
 export interface PuncherParts {
   platform: Platform
   events: Events
@@ -55,7 +61,10 @@ export class Puncher {
 
   constructor (private readonly parts: PuncherParts) {
     const { services, stopped } = parts.member
-    services.provide(PREPARE, async (_, from) => ({ mapped: (await this.prepare(from.id)).mapped }))
+    services.provide(PREPARE, async (_, from) => {
+      const { local, mapped } = await this.prepare(from.id)
+      return { mapped, isBehindNat: mapped.host !== local.host }
+    })
     services.provide(PUNCH, async ({ mapped }, from) => {
       const mapping = this.take(from.id)
       if (mapping === undefined) { throw new ReachError('UNAVAILABLE', 'no punch was prepared.') }
@@ -65,16 +74,18 @@ export class Puncher {
     stopped.addEventListener('abort', () => { for (const peer of [...this.prepared.keys()]) { void this.take(peer) } })
   }
 
+  /** Takes a port at each end. */
+  async arrange (peer: string): Promise<Arrangement> {
+    const [own, { mapped, isBehindNat }] = await Promise.all([this.map(this.mirror()), this.parts.member.services.request(peer, PREPARE, null)])
+    return { own, target: mapped, isNeeded: isBehindNat && own.mapped.host !== own.local.host && own.mapped.host !== mapped.host }
+  }
+
   /** Resolves to a direct connection, not yet greeted. */
-  async punch (peer: string): Promise<Connection> {
-    const { member: { services, stopped }, platform: { clock } } = this.parts
-    const [own, { mapped }] = await Promise.all([this.map(this.mirror()), services.request(peer, PREPARE, null)])
-    const askedAt = clock.monotonic()
-    await services.request(peer, PING, null)
-    const rtt = clock.monotonic() - askedAt
+  async punch (peer: string, { own, target }: Arrangement): Promise<Connection> {
+    const { member: { caller, services, stopped }, platform: { clock } } = this.parts
     services.request(peer, PUNCH, { mapped: own.mapped }).catch(() => {})
-    await sleep(clock, rtt / 2, stopped)
-    return this.meet(peer, own, mapped, true)
+    await sleep(clock, (caller.link(peer)?.rtt ?? 0) / 2, stopped)
+    return this.meet(peer, own, target, true)
   }
 
   private mirror (): Endpoint {

@@ -1,18 +1,17 @@
-import { sleep, waitUpTo } from '../../protocols/clock.ts'
+import { sleep } from '../../protocols/clock.ts'
 import { MINUTE, SECOND } from '../../protocols/limits.ts'
 import { DIAL_BACK } from '../../protocols/punch.ts'
 import { Puncher } from './puncher.ts'
 import type { PuncherParts } from './puncher.ts'
 import type { Connection } from '@libp2p/interface'
 
-/** How long plain dials have before a punch starts beside them. A handshake takes about four round trips. */
+/** How long plain dials have before a punch that may not be needed starts beside them. A handshake takes about four round trips. */
 const DIALS_FIRST = 100
 const HANDSHAKE_TRIPS = 4
 /** The waits after each failure. The last repeats, and outlasts an idle connection, so that trying keeps none open. */
 const RETRY_AFTER = [2 * SECOND, 20 * SECOND, 10 * MINUTE]
 /** Time for both ends' lanes to move. One that has not is resumed as after any break. */
 const LINGER = 2 * SECOND
-const MAX_REMEMBERED = 4096
 
 /** Turns relayed connections into direct ones, in the background, and moves the calls over. The end that dialled leads. */
 export class Shortcuts {
@@ -21,17 +20,15 @@ export class Shortcuts {
   /** The attempt in progress for each peer. `found` is resolved by a direct connection from either end. */
   private readonly attempts = new Map<string, { found(): void, done: Promise<void> }>()
   private readonly diallingBack = new Set<string>()
-  /** The peers that only a punch reached, which need not wait for dials again. */
-  private readonly punched = new Set<string>()
 
   constructor (private readonly parts: PuncherParts) {
-    const { paths, services } = parts.member
+    const { paths, services, caller } = parts.member
     this.puncher = new Puncher(parts)
     paths.onAdmitted = connection => { this.admitted(connection) }
     services.provide(DIAL_BACK, ({ addresses }, { id, name }) => {
       const relayed = paths.connections(id).findLast(({ direct }) => !direct)
       if (relayed === undefined || this.diallingBack.has(id)) { return }
-      paths.doubtOlder(relayed)
+      if (paths.doubtOlder(relayed)) { caller.link(id)?.move() }
       this.diallingBack.add(id)
       void this.adopt(paths.dialDirect(id, { kind: 'agent', name, addresses })).finally(() => this.diallingBack.delete(id))
     })
@@ -59,6 +56,8 @@ export class Shortcuts {
       caller.link(peer)?.move()
       this.retire(peer, relayed.filter(({ direction }) => direction === 'outbound')).catch(() => {})
     } else if (connection.direction === 'outbound') {
+      // Other lanes need not each find out that the connection before this one is dead.
+      if (paths.connections(peer).length > 1) { caller.link(peer)?.move() }
       this.seek(peer, connection).catch(() => {})
     }
   }
@@ -84,26 +83,25 @@ export class Shortcuts {
 
   private async begin (peer: string): Promise<void> {
     const { promise, resolve } = Promise.withResolvers<void>()
-    const done = Promise.race([promise, this.attempt(peer, promise)]).finally(() => this.attempts.delete(peer))
+    const done = Promise.race([promise, this.attempt(peer)]).finally(() => this.attempts.delete(peer))
     this.attempts.set(peer, { found: resolve, done })
     return done
   }
 
-  private async attempt (peer: string, found: Promise<void>): Promise<void> {
+  private async attempt (peer: string): Promise<void> {
     const { member, platform: { clock } } = this.parts
     const dialled = this.adopt(member.paths.dialDirect(peer))
     // It is sent with no address too, since it also says that older connections are dead.
     const asked = member.services.request(peer, DIAL_BACK, { addresses: member.ownAddresses }).catch(() => {})
-    if (!this.punched.delete(peer)) {
-      await asked
-      await waitUpTo(clock, DIALS_FIRST + HANDSHAKE_TRIPS * (member.caller.link(peer)?.rtt ?? 0), found)
-    }
-    if (!this.isDirect(peer) && await this.adopt(this.puncher.punch(peer)) && this.punched.size < MAX_REMEMBERED) { this.punched.add(peer) }
-    await dialled
+    const punched = this.puncher.arrange(peer).then(async arrangement => {
+      if (!arrangement.isNeeded) { await sleep(clock, DIALS_FIRST + HANDSHAKE_TRIPS * (member.caller.link(peer)?.rtt ?? 0), member.stopped) }
+      if (!this.isDirect(peer)) { await this.adopt(this.puncher.punch(peer, arrangement)) }
+    })
+    await Promise.allSettled([dialled, asked, punched])
   }
 
   /** Greets the connection, if it comes. A failure leaves the relay in use. */
-  private async adopt (connecting: Promise<Connection>): Promise<boolean> {
-    return connecting.then(async connection => this.parts.member.gate.greet(connection)).then(() => true, () => false)
+  private async adopt (connecting: Promise<Connection>): Promise<void> {
+    await connecting.then(async connection => this.parts.member.gate.greet(connection)).catch(() => {})
   }
 }
