@@ -34,22 +34,22 @@ describe('the NAT lab', () => {
 
   after(() => { lab?.remove() })
 
-  for (const { from, to } of pairs.filter(({ isDirect }) => isDirect)) {
+  pairs.filter(({ isDirect }) => isDirect).forEach(({ from, to }) => {
     it(`takes ${from} to ${to} directly within 2 s, and both ways with the relay firewalled`, async () => {
       expect(await agents[from].ask('meet', to)).to.equal('direct')
-      // The answer is not cached until it has been asked for.
+      // The other end must look the capability up while it still has a hub.
       expect(await agents[to].ask('hurried', from)).to.equal('intact')
       await lab.withHubFirewalled(async () => {
         expect([await agents[from].ask('large', to), await agents[to].ask('large', from)]).to.deep.equal(['intact', 'intact'])
       })
     })
-  }
+  })
 
-  for (const { from, to } of pairs.filter(({ isDirect }) => !isDirect)) {
+  pairs.filter(({ isDirect }) => !isDirect).forEach(({ from, to }) => {
     it(`takes ${from} to ${to} through the relay`, async () => {
       expect([await agents[from].ask('meet', to), await agents[from].ask('large', to)]).to.deep.equal(['relay', 'intact'])
     })
-  }
+  })
 
   it('answers `reach call` from behind a NAT', async () => {
     expect(await lab.node('a-cone', [REACH, 'call', 'echo.b-symmetric', '42'], { REACH_INVITE: invite }).succeeded()).to.equal('42\n')

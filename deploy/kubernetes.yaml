@@ -1,0 +1,66 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: reach-hub
+spec:
+  # For agents outside the cluster, use type: LoadBalancer with externalTrafficPolicy: Local, and announce its name.
+  selector:
+    app: reach-hub
+  ports:
+    - name: agents
+      port: 8500
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: reach-hub
+spec:
+  serviceName: reach-hub
+  # A second replica would make a network of its own. Another hub needs its own StatefulSet, Service and invite.
+  replicas: 1
+  selector:
+    matchLabels:
+      app: reach-hub
+  template:
+    metadata:
+      labels:
+        app: reach-hub
+    spec:
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 1000
+        fsGroup: 1000
+        fsGroupChangePolicy: OnRootMismatch
+      containers:
+        - name: hub
+          image: agent-reach
+          imagePullPolicy: IfNotPresent
+          args: [hub]
+          env:
+            - name: REACH_ANNOUNCE
+              value: /dns4/reach-hub.default.svc.cluster.local/tcp/8500
+            # The probes come from outside the pod. All but those need the hub's token.
+            - name: REACH_HTTP_HOST
+              value: 0.0.0.0
+          ports:
+            - name: agents
+              containerPort: 8500
+            - name: http
+              containerPort: 8501
+          livenessProbe:
+            httpGet: { path: /healthz, port: http }
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: { path: /readyz, port: http }
+            timeoutSeconds: 5
+          volumeMounts:
+            - name: data
+              mountPath: /data
+  volumeClaimTemplates:
+    - metadata:
+        name: data
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources:
+          requests:
+            storage: 2Gi
