@@ -16,5 +16,6 @@ export const COMMANDS: Array<{ register(program: Command): void }> = await Promi
   import('./commands/agents.ts'),
   import('./commands/capabilities.ts'),
   import('./commands/call.ts'),
-  import('./commands/route.ts')
+  import('./commands/route.ts'),
+  import('./commands/sim.ts')
 ])

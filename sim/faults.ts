@@ -3,13 +3,11 @@ import { checkSettings, settings } from '../node/options.ts'
 import { ReachError } from '../protocols/reach-error.ts'
 import { Life } from './life.ts'
 import { scopes } from './time/process.ts'
-import type { Faults, Node, Nodes } from './interface.ts'
+import type { Faults, Node, Nodes, Program } from './interface.ts'
 import type { Host } from './network/host.ts'
 import type { LinkQuality } from './network/links.ts'
 import type { FaultKind } from './trace.ts'
 import type { SimNode, World } from './world.ts'
-import type { Hub } from '../bootstrap/interface.ts'
-import type { Agent } from '../node/interface.ts'
 
 const linkQuality = settings({
   latency: z.number().nonnegative().optional(),
@@ -90,7 +88,7 @@ export class SimFaults implements Faults {
     this.note('skew', `${life.node.label} by ${ms} ms`, life)
   }
 
-  protected async boot (node: SimNode): Promise<Agent | Hub> {
+  protected async boot (node: SimNode): Promise<Program> {
     this.checkRunning()
     const life = new Life(this.world, node)
     const started = await life.start()

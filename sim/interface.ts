@@ -5,7 +5,9 @@ import type { Dice } from './seeded-random.ts'
 import type { TraceEntry, TraceEvents } from './trace.ts'
 import type { Hub, HubOptions, InviteOptions } from '../bootstrap/interface.ts'
 import type { Agent, AgentOptions } from '../node/interface.ts'
+import type { Platform } from '../node/platform/platform.ts'
 import type { CapabilityMap } from '../node/schema-types.ts'
+import type { Events } from '../protocols/events.ts'
 
 export interface SimOptions {
   /** Default: `REACH_SIM_SEED`, or else 1. */
@@ -24,6 +26,11 @@ export interface SimHubOptions extends Omit<HubOptions, 'http'>, Place {}
 /** An agent or a hub of this run. One from before a restart still names it. */
 export interface Node {
   readonly id: string
+}
+
+/** Whatever runs in a simulated process. */
+export interface Program extends Node {
+  stop(options?: { grace?: number }): Promise<void>
 }
 
 export type Nodes = Node | readonly Node[]
@@ -61,6 +68,8 @@ export interface Sim extends Faults, AsyncDisposable {
   hub(options?: SimHubOptions): Promise<Hub>
   /** An ordinary agent, already enrolled. The first starts a hub if there is none. */
   agent<Map extends CapabilityMap<keyof Map> = CapabilityMap>(options: SimAgentOptions<Map>): Promise<Agent<Map>>
+  /** Runs other code in a process of its own, with that process's clock, sockets and disk: a peer that breaks the rules, say. */
+  program<Started extends Program>(name: string, start: (platform: Platform, events: Events) => Promise<Started>, where?: Place): Promise<Started>
   advance(ms: number): Promise<void>
   /** Moves time on until `holds` is true. Fails if it is not within `ms`. Default: one minute. */
   until(holds: () => boolean | Promise<boolean>, ms?: number): Promise<void>

@@ -4,10 +4,10 @@ import { SeededRandom } from './seeded-random.ts'
 import { Process, scopes } from './time/process.ts'
 import { TracedEvents } from './trace.ts'
 import type { Use } from './handle.ts'
+import type { Program } from './interface.ts'
 import type { Traffic } from './network/socket.ts'
 import type { SimNode, World } from './world.ts'
-import type { Hub } from '../bootstrap/interface.ts'
-import type { Agent, ProvideOptions } from '../node/interface.ts'
+import type { ProvideOptions } from '../node/interface.ts'
 import type { Platform } from '../node/platform/platform.ts'
 import type { EventMap } from '../protocols/events.ts'
 
@@ -15,7 +15,7 @@ import type { EventMap } from '../protocols/events.ts'
 export class Life {
   state: 'starting' | 'running' | 'stopping' | 'stopped' | 'crashed' = 'starting'
   /** What the test holds. */
-  handle?: Agent | Hub
+  handle?: Program
   readonly process: Process
   readonly traffic: Traffic = { bytes: 0, writes: 0 }
   /** What the test has asked it to provide, and has not withdrawn. */
@@ -32,7 +32,7 @@ export class Life {
     return this.state !== 'stopped' && this.state !== 'crashed'
   }
 
-  async start (): Promise<Agent | Hub> {
+  async start (): Promise<Program> {
     const { world, node, process, traffic } = this
     const { host, label } = node
     const platform: Platform = {

@@ -1,8 +1,10 @@
+import '../protocols/polyfill.ts'
 import { checkSettings } from '../node/options.ts'
-import { messageOf } from '../protocols/reach-error.ts'
+import { ReachError, messageOf } from '../protocols/reach-error.ts'
 import { simOptions } from './options.ts'
 import { Simulation } from './simulation.ts'
 import { World } from './world.ts'
+import type { Sim } from './interface.ts'
 import type { Scenario } from './scenario.ts'
 import type { TraceEntry } from './trace.ts'
 import type { SimFailure } from './world.ts'
@@ -15,6 +17,9 @@ export interface RunOptions {
   agents?: number
   /** Runs it a second time, and fails unless the trace is the same. Default: false. */
   twice?: boolean
+  /** Ends the run, as a failure. */
+  signal?: AbortSignal
+  onStart?(sim: Sim): void
 }
 
 export interface RunResult {
@@ -32,19 +37,29 @@ export interface RunResult {
 
 const shellWord = (text: string): string => /^[\w./:@+-]+$/.test(text) ? text : `'${text.replaceAll('\'', '\'\\\'\'')}'`
 
-async function play (scenario: Scenario, { name, agents, ...options }: RunOptions, expected?: RunResult): Promise<RunResult> {
+/** With the line of the scenario that it came from, if its stack shows one. */
+function describe (err: unknown): string {
+  const frame = (err as Error | undefined)?.stack?.split('\n').find(line => /^ +at .*\.[cm]?[jt]s:\d+/.test(line) && !line.includes('/sim/simulation.'))
+  return err instanceof ReachError ? `${err.code}: ${err.message}` : `${messageOf(err).trimEnd()}${frame === undefined ? '' : `\n${frame.trim()}`}`
+}
+
+async function play (scenario: Scenario, { name, agents, signal, ...options }: RunOptions, expected?: RunResult): Promise<RunResult> {
   const { seed, patience } = checkSettings(simOptions, { seed: options.seed, patience: scenario.patience }, `the scenario ${name}`)
   const world = new World({ seed, patience, repeat: `reach sim run ${shellWord(name)} --seed ${seed}${agents === undefined ? '' : ` --agents ${agents}`}` })
   const sim = new Simulation(world)
   const onStray = (err: unknown): void => { world.abort(`nothing caught this error: ${messageOf(err)}`, err) }
+  const onAbort = (): void => { world.abort('the run was interrupted.') }
+  signal?.addEventListener('abort', onAbort)
+  options.onStart?.(sim)
   process.on('unhandledRejection', onStray).on('uncaughtException', onStray)
   try {
     await world.waits.track('the scenario', (async () => scenario.run(sim, { agents: agents ?? scenario.agents ?? 3 }))())
   } catch (err) {
-    world.fail(messageOf(err), err)
+    world.fail(describe(err), err)
   }
   let failure = await sim.stop().then(() => undefined, (err: SimFailure) => err)
   process.off('unhandledRejection', onStray).off('uncaughtException', onStray)
+  signal?.removeEventListener('abort', onAbort)
   const { digest, trace, now } = sim
   if (expected !== undefined && digest !== expected.digest) {
     const at = expected.trace.findIndex((entry, index) => JSON.stringify(entry) !== JSON.stringify(trace[index]))

@@ -9,13 +9,15 @@ import { Referee } from './invariants/referee.ts'
 import { SeededRandom } from './seeded-random.ts'
 import { digestOf } from './trace.ts'
 import { windDown } from './wind-down.ts'
-import type { Node, Sim, SimAgentOptions, SimHubOptions } from './interface.ts'
+import type { Node, Program, Sim, SimAgentOptions, SimHubOptions } from './interface.ts'
 import type { Place } from './network/internet.ts'
 import type { Traffic } from './network/socket.ts'
 import type { TraceEntry, TraceEvents } from './trace.ts'
 import type { SimNode, World } from './world.ts'
 import type { Hub, InviteOptions } from '../bootstrap/interface.ts'
 import type { Agent } from '../node/interface.ts'
+import type { Platform } from '../node/platform/platform.ts'
+import type { Events } from '../protocols/events.ts'
 
 const place = { host: z.string().optional(), nat: z.enum(['cone', 'symmetric']).optional(), lan: z.string().optional() }
 const simHubOptions = hubOptions.safeExtend(place)
@@ -57,6 +59,10 @@ export class Simulation extends SimFaults implements Sim {
     return await this.add(options.name, { host, nat, lan }, { kind: 'agent', options, start, setup: setup as SimNode['setup'] }) as unknown as Agent<Map>
   }
 
+  async program<Started extends Program> (name: string, start: (platform: Platform, events: Events) => Promise<Started>, where: Place = {}): Promise<Started> {
+    return await this.add(name, where, { kind: 'program', options: {}, start }) as Started
+  }
+
   advance (ms: number): Promise<void> {
     this.checkRunning()
     return this.world.waits.advance(checkSettings(duration, ms, 'advance'))
@@ -88,7 +94,7 @@ export class Simulation extends SimFaults implements Sim {
     return this.stop()
   }
 
-  private async add (name: string, where: Place, parts: Pick<SimNode, 'kind' | 'options' | 'start' | 'setup'>): Promise<Agent | Hub> {
+  private async add (name: string, where: Place, parts: Pick<SimNode, 'kind' | 'options' | 'start' | 'setup'>): Promise<Program> {
     const number = (this.namesakes.get(name) ?? 0) + 1
     this.namesakes.set(name, number)
     const node = { ...parts, label: number === 1 ? name : `${name}#${number}`, host: this.world.internet.host(where), lives: [] }

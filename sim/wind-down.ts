@@ -19,7 +19,7 @@ async function stopAll (world: World): Promise<void> {
   for (const life of world.lives) {
     if (life.state === 'starting') { life.crash() }
   }
-  for (const kind of ['agent', 'hub']) {
+  for (const kind of ['agent', 'program', 'hub']) {
     await Promise.all(world.lives.filter(life => life.node.kind === kind && life.isUp).map(async ({ handle }) => handle?.stop({ grace: 0 })))
   }
 }

@@ -6,11 +6,11 @@ import { Driver } from './time/driver.ts'
 import { Process } from './time/process.ts'
 import { takeOver } from './time/takeover.ts'
 import { Waits } from './time/waits.ts'
+import type { Program } from './interface.ts'
 import type { Life } from './life.ts'
 import type { Host } from './network/host.ts'
 import type { TraceEntry, TraceEvents } from './trace.ts'
-import type { Hub } from '../bootstrap/interface.ts'
-import type { Agent, AgentOptions } from '../node/interface.ts'
+import type { AgentOptions } from '../node/interface.ts'
 import type { Platform } from '../node/platform/platform.ts'
 import type { Events } from '../protocols/events.ts'
 
@@ -18,16 +18,16 @@ const PENDING_SHOWN = 10
 
 /** An agent or a hub, across its restarts. */
 export interface SimNode {
-  kind: 'agent' | 'hub'
+  kind: 'agent' | 'hub' | 'program'
   label: string
   host: Host
   /** Its peer id, once it has started. */
   id?: string
   options: Partial<AgentOptions>
   lives: Life[]
-  start(platform: Platform, events: Events): Promise<Agent | Hub>
+  start(platform: Platform, events: Events): Promise<Program>
   /** The user's code, run after each start. */
-  setup?(started: Agent | Hub): unknown
+  setup?(started: Program): unknown
 }
 
 export interface WorldOptions {

@@ -1,0 +1,75 @@
+import assert from 'node:assert/strict'
+import { LEASE } from '../../protocols/limits.ts'
+import { crowd, outcomeOf } from '../cast.ts'
+import type { Hub } from '../../bootstrap/interface.ts'
+import type { Agent } from '../../node/interface.ts'
+import type { Node, Sim } from '../interface.ts'
+
+/** One feature's part in a run of `chaos`. */
+export interface Activity {
+  /** Runs after each start of each agent. */
+  setup(agent: Agent): Promise<unknown>
+  /** Uses the feature once, and checks what comes back. */
+  act(agent: Agent): Promise<void>
+  /** Runs when the faults are over, and every agent is back. */
+  check?(agents: Agent[]): Promise<void> | void
+}
+
+export type Workload = (sim: Sim) => Activity
+
+/** Does harm, waits for `lasting`, and undoes the harm. */
+export type Fault = (troupe: Troupe, lasting: () => Promise<void>) => Promise<void>
+
+/** What a fault may excuse. Any other error is a bug. */
+const EXCUSED = ['ok', 'NO_PROVIDER', 'UNREACHABLE', 'OVERLOADED', 'UNAVAILABLE', 'TIMEOUT', 'CANCELLED', 'OUTCOME_UNKNOWN', 'STOPPED']
+
+/** The hub and the agents of a run of `chaos`, each in its latest start. */
+export class Troupe {
+  private readonly down = new Set<string>()
+
+  static async gather (sim: Sim, count: number, workloads: Workload[]): Promise<Troupe> {
+    const activities = workloads.map(workload => workload(sim))
+    const hub = await sim.hub()
+    const setup = async (agent: Agent): Promise<unknown> => Promise.all(activities.map(async activity => activity.setup(agent)))
+    const nats = [undefined, undefined, undefined, undefined, 'cone', 'symmetric'] as const
+    return new Troupe(sim, hub, await crowd(sim, count, index => ({ name: `agent-${index}`, setup, nat: sim.random.pick(nats) })), activities)
+  }
+
+  private constructor (readonly sim: Sim, public hub: Hub, readonly agents: Agent[], private readonly activities: Activity[]) {}
+
+  /** An agent or the hub. */
+  any (): Agent | Hub {
+    return this.sim.random.pick([this.hub, ...this.agents])
+  }
+
+  /** Two different ones. */
+  pair (): [Node, Node] {
+    const first = this.any()
+    return [first, this.sim.random.pick([this.hub, ...this.agents].filter(node => node !== first))]
+  }
+
+  /** Takes one out of service with `end`, unless it is out already, and then starts it again. */
+  async replace (node: Agent | Hub, end: () => Promise<void>): Promise<void> {
+    if (this.down.has(node.id)) { return }
+    this.down.add(node.id)
+    await end()
+    const again = await this.sim.restart(node)
+    if (node === this.hub) { this.hub = again as Hub } else { this.agents[this.agents.indexOf(node as Agent)] = again as Agent }
+    this.down.delete(node.id)
+  }
+
+  async act (): Promise<void> {
+    const { random } = this.sim
+    const work = random.pick(this.activities).act(random.pick(this.agents))
+    if (!EXCUSED.includes(await outcomeOf(work))) { await work }
+  }
+
+  async check (): Promise<void> {
+    const { sim, agents } = this
+    sim.heal()
+    await sim.advance(LEASE)
+    for (const activity of this.activities) { await activity.check?.(agents) }
+    await sim.until(() => agents.every(agent => agent.stats().calls + agent.stats().runs === 0), 10 * LEASE)
+    assert.equal(this.hub.status().agents.online, agents.length)
+  }
+}
