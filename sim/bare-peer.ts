@@ -6,7 +6,7 @@ import { quietYamux } from '../node/stack/quiet-yamux.ts'
 import { TcpTransport } from '../node/stack/tcp-transport.ts'
 import { Frame } from '../protocols/call/frames.ts'
 import { CHANNEL_PROTOCOL, Wire } from '../protocols/channel/wire.ts'
-import { DIAL_TIMEOUT } from '../protocols/limits.ts'
+import { DIAL_TIMEOUT, MiB } from '../protocols/limits.ts'
 import { ENROLMENT } from '../protocols/membership/enrolment.ts'
 import { openStream } from '../protocols/membership/exchange.ts'
 import { GREETING } from '../protocols/membership/gate.ts'
@@ -25,13 +25,14 @@ export class BarePeer implements Program {
   private lanes = 0
 
   static async start (sim: Sim, hub: Hub, name: string): Promise<BarePeer> {
-    return sim.program(name, async ({ clock, random, network }, events) => {
+    return sim.program(name, async (platform, events) => {
+      const { clock, random } = platform
       const key = new SigningKey(random.bytes(SEED_BYTES))
       return new BarePeer(key.id, hub, clock, await createLibp2p({
         privateKey: key.forLibp2p(),
-        transports: [({ logger }) => new TcpTransport(network, events, logger)],
+        transports: [({ logger }) => new TcpTransport(platform, events, logger, false)],
         connectionEncrypters: [noise({ crypto: noiseCrypto(random) })],
-        streamMuxers: [quietYamux],
+        streamMuxers: [() => quietYamux(MiB)],
         connectionMonitor: { enabled: false }
       }))
     })

@@ -6,11 +6,13 @@ export default scenario({
   about: 'An agent restarts on a new port. It has one record, and calls reach it at once.',
   async run (sim) {
     const hub = await sim.hub()
-    const [caller, provider] = [await sim.agent({ name: 'caller' }), await sim.agent(answering('provider', 'work'))]
+    const [caller, provider] = [await sim.agent({ name: 'caller' }), await sim.agent({ ...answering('provider', 'work'), host: 'box' })]
     const records = (): string[][] => hub.agents().filter(({ name }) => name === 'provider').map(({ addresses }) => addresses)
     await caller.call('work')
     const before = records()
 
+    sim.crash(provider)
+    await sim.agent({ name: 'squatter', host: 'box', listen: before[0][0].replace('127.0.0.1', '0.0.0.0') })
     await sim.restart(provider)
     const restarted = sim.now
 

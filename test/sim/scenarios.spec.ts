@@ -11,3 +11,14 @@ describe('the shipped scenarios', function () {
     })
   }
 })
+
+describe('chaos', function () {
+  this.timeout(120_000)
+
+  for (let seed = 2; seed <= 9; seed++) {
+    it(`finds nothing with seed ${seed}`, async () => {
+      const { failure } = await runScenario(await shippedScenario('chaos'), { name: 'chaos', seed })
+      if (failure !== undefined) { throw failure }
+    })
+  }
+})

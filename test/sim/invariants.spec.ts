@@ -1,0 +1,64 @@
+import { expect } from 'aegir/chai'
+import { HOUR } from '../../protocols/limits.ts'
+import { answering } from '../../sim/cast.ts'
+import { runScenario } from '../../sim/run.ts'
+import { Simulation } from '../../sim/simulation.ts'
+import { World } from '../../sim/world.ts'
+import type { Agent } from '../../node/index.ts'
+import type { Life } from '../../sim/life.ts'
+import type { TraceEntry } from '../../sim/trace.ts'
+
+describe('the invariants', () => {
+  let world: World
+  let sim: Simulation
+  let agent: Agent
+  let life: Life
+  let run: TraceEntry<'run:start'>
+  let end: TraceEntry<'call:end'>
+
+  // The product keeps them all, so each test makes an agent report or do what a broken one would.
+  beforeEach(async () => {
+    sim = new Simulation(world = new World({ seed: 3, patience: HOUR, repeat: 'this command' }))
+    agent = await sim.agent({ name: 'agent', setup: async own => own.provide('work', { concurrency: 1, queue: 1 }, () => 1) })
+    await agent.call('work')
+    life = world.lives[1]
+    run = sim.events('run:start')[0]
+    end = sim.events('call:end')[0]
+  })
+
+  const breaches: Record<string, () => unknown> = {
+    'settled twice': () => { world.record('call:end', end, life) },
+    'never settled': () => { world.record('call:start', { ...end, call: 99 }, life) },
+    'ran one call to "work" twice': () => { world.record('run:start', run, life) },
+    'whom no hub enrolled': () => { world.record('run:start', { ...run, run: 'new', caller: { ...run.caller, name: 'admin' } }, life) },
+    'of the closed tenant "other"': async () => {
+      const { id, name, tenant } = await sim.agent({ name: 'outsider', tenant: 'other' })
+      world.record('run:start', { ...run, run: 'new', caller: { id, name, tenant } }, life)
+    },
+    'whose concurrency is 1': () => { for (const key of ['one', 'two']) { world.record('run:start', { ...run, run: key }, life) } },
+    'whose queue is 1': () => { world.record('queued', { capability: 'work', waiting: 2 }, life) },
+    'no bound counted it': () => { world.record('call:moved', { ...end, error: 'OVERLOADED' }, life) },
+    'without "lost", which it provides': () => life.provided.set('lost', {}),
+    'as offline, though it is running': () => { life.kill() },
+    'left a timer': () => life.process.after(HOUR, () => {})
+  }
+
+  for (const [complaint, breach] of Object.entries(breaches)) {
+    it(`fail a run with: ${complaint}`, async () => {
+      await breach()
+
+      const message = await sim.stop().then(() => 'passed', (err: Error) => err.message)
+
+      expect(message).to.include('broken invariant').and.include(complaint).and.include('Seed 3. Repeat it with: this command')
+    })
+  }
+
+  it('fail a scenario whose trace differs from run to run', async () => {
+    await sim.stop()
+    let runs = 0
+
+    const { failure } = await runScenario({ async run (sim) { await sim.agent(answering(`run-${++runs}`, 'work')) } }, { name: 'fickle', twice: true })
+
+    expect(failure?.message).to.match(/the same seed gives the same trace.*run-1.*run-2/)
+  })
+})
