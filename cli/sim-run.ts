@@ -7,6 +7,7 @@ import { Report } from '../sim/report/report.ts'
 import { runScenario } from '../sim/run.ts'
 import type { Invocation } from './invocation.ts'
 import type { Output } from './output.ts'
+import type { Sim } from '../sim/interface.ts'
 import type { RunResult } from '../sim/run.ts'
 
 export interface SimFlags {
@@ -46,14 +47,15 @@ export async function runScenarios ({ args, flags: { all, seed: first = 1, seeds
   const report = new Report()
   const results: Array<Pick<RunResult, 'name' | 'seed' | 'passed' | 'digest'>> = []
   const failed = (): number => results.filter(({ passed }) => !passed).length
-  let progress = (): string => ''
+  let current: Sim | undefined
+  const onStart = (sim: Sim): void => { current = sim }
   // Set before any run, so it keeps real time.
-  const ticker = setInterval(() => { output.note(`${results.length} of ${names.length * seeds} runs done, ${failed()} failed; ${progress()}`) }, PROGRESS_EVERY).unref()
+  const ticker = setInterval(() => { output.note(`${results.length} of ${names.length * seeds} runs done, ${failed()} failed; the present one has ${current?.trace.length} events in ${Math.round((current?.now ?? 0) / SECOND)} s`) }, PROGRESS_EVERY).unref()
   try {
     for (const [index, name] of names.entries()) {
       for (let seed = first; seed < first + seeds; seed++) {
         const twice = seed === first && (agents ?? 0) <= MOST_AGENTS_TWICE
-        const result = await runScenario(scenarios[index], { name, seed, agents, twice, signal, onStart: sim => { progress = () => `${name}, seed ${seed}, is ${(sim.now / SECOND).toFixed(1)} s in, with ${sim.trace.length} events` } })
+        const result = await runScenario(scenarios[index], { name, seed, agents, twice, signal, onStart })
         signal.throwIfAborted()
         results.push({ name, seed, passed: result.passed, digest: result.digest })
         if (path !== undefined) { report.add(result) }

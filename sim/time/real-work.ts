@@ -36,6 +36,7 @@ export class RealWork {
   /** On only while needed, since it costs every promise a call. */
   private readonly ends = createHook({ after: id => { this.requests.delete(id) } })
   private watchesEnds = false
+  private isClosed = false
 
   get isPending (): boolean {
     if (this.requests.size === 0 && this.conversations.size === 0 && !this.watchesEnds) { return false }
@@ -48,23 +49,27 @@ export class RealWork {
   }
 
   close (): void {
+    this.isClosed = true
     this.starts.disable()
     this.ends.disable()
   }
 
   private began (id: number, type: string, resource: Resource): void {
     if (type === 'TickObject' || type === 'Immediate' || type === 'Microtask') { return }
-    const hold = (isLive: () => boolean): void => { this.requests.set(id, { isLive, until: realNow() + LONGEST_HOLD }) }
+    const hold = (isLive: () => boolean): void => {
+      this.requests.set(id, { isLive, until: realNow() + LONGEST_HOLD })
+      this.watchEnds(true)
+    }
     if (type === 'TCPWRAP') {
       this.lastSocket = resource
     } else if (type === 'Timeout') {
       // A handler that kept the real `setTimeout` from before the run.
       if (scopes.getStore()?.isUser === true) { hold(() => resource._destroyed !== true && resource.hasRef?.() === true) }
     } else if (type.endsWith('REQUEST')) {
-      hold(() => resource.ondone !== undefined)
+      process.nextTick(() => { if (resource.ondone !== undefined) { hold(() => true) } })
     } else if (REQUEST.test(type)) {
       hold(() => true)
-      if (type === 'TCPCONNECTWRAP' && this.lastSocket !== undefined) { this.conversations.add({ socket: this.lastSocket, read: 0, written: 0, until: 0 }) }
+      if (type === 'TCPCONNECTWRAP' && this.lastSocket !== undefined) { this.conversations.add({ socket: this.lastSocket, read: 0, written: 0, until: realNow() + LONGEST_HOLD }) }
     }
   }
 
@@ -82,7 +87,7 @@ export class RealWork {
   }
 
   private watchEnds (on: boolean): void {
-    if (on === this.watchesEnds) { return }
+    if (on === this.watchesEnds || this.isClosed) { return }
     this.watchesEnds = on
     if (on) { this.ends.enable() } else { this.ends.disable() }
   }

@@ -56,7 +56,10 @@ describe('simulated faults', () => {
   it('ends a crashed agent\'s timers and calls at once, and keeps only its disk', async () => {
     let ticks = 0
     await provider.provide('tick', async function * () {
-      for (;;) { yield await sleep(SECOND).then(() => ++ticks) }
+      for (;;) {
+        await sleep(SECOND)
+        yield ++ticks
+      }
     })
     const own = outcomeOf(provider.call('tick'))
     await sim.advance(2500)

@@ -39,11 +39,14 @@ describe('the invariants', () => {
     'whose queue is 1': () => { world.record('queued', { capability: 'work', waiting: 2 }, life) },
     'no bound counted it': () => { world.record('call:moved', { ...end, error: 'OVERLOADED' }, life) },
     'without "lost", which it provides': () => life.provided.set('lost', {}),
-    'as offline, though it is running': () => { life.kill() },
+    'as offline, though it is running': async () => {
+      life.kill()
+      await sim.advance(10)
+    },
     'left a timer': () => life.process.after(HOUR, () => {})
   }
 
-  for (const [complaint, breach] of Object.entries(breaches)) {
+  Object.entries(breaches).forEach(([complaint, breach]) => {
     it(`fail a run with: ${complaint}`, async () => {
       await breach()
 
@@ -51,7 +54,7 @@ describe('the invariants', () => {
 
       expect(message).to.include('broken invariant').and.include(complaint).and.include('Seed 3. Repeat it with: this command')
     })
-  }
+  })
 
   it('fail a scenario whose trace differs from run to run', async () => {
     await sim.stop()

@@ -34,7 +34,8 @@ describe('the simulated network', () => {
     expect(await server.listen({ host: '0.0.0.0', port: 80 }, () => {}).catch(codeOf)).to.equal('EADDRINUSE')
   })
 
-  for (const [nat, outcome] of [['cone', 'connected'], ['symmetric', 'ABORT_ERR']] as const) {
+  const pairs = [['cone', 'connected'], ['symmetric', 'ABORT_ERR']] as const
+  pairs.forEach(([nat, outcome]) => {
     it(`lets nobody in through a cone NAT uninvited, and gives ${outcome} on a simultaneous open with a ${nat} one`, async () => {
       const [mirror, a, b] = [await machine({ host: 'mirror' }), await machine({ nat: 'cone' }), await machine({ nat })]
       const seen: Endpoint[] = []
@@ -45,5 +46,5 @@ describe('the simulated network', () => {
       expect(await connect(b, seen[0])).to.equal('ABORT_ERR')
       expect(await Promise.all([connect(a, seen[1], 4000), connect(b, seen[0], 4000)])).to.deep.equal([outcome, outcome])
     })
-  }
+  })
 })

@@ -53,7 +53,8 @@ describe('scenarios on real TCP', function () {
   beforeEach(() => { real = new TestNetwork() })
   afterEach(async () => real.stop())
 
-  for (const name of ['lost-reply', 'acked-then-threw', 'crossed-traces', 'night-shift-capabilities']) {
+  const names = ['lost-reply', 'acked-then-threw', 'crossed-traces', 'night-shift-capabilities']
+  names.forEach(name => {
     it(`${name} passes, with the calls and runs that the simulator shows`, async () => {
       const scenario = await shippedScenario(name)
       const simulated = await runScenario(scenario, { name })
@@ -64,5 +65,5 @@ describe('scenarios on real TCP', function () {
 
       expect(story(run.trace)).to.deep.equal(story(simulated.trace)).and.not.deep.equal([])
     })
-  }
+  })
 })

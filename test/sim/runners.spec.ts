@@ -36,7 +36,7 @@ it('waits out a partition', async () => {
 const RUNNERS = {
   'node:test': { head: "import { afterEach, beforeEach, it } from 'node:test'", args: ['--test'] },
   Mocha: { head: '', args: [join(ROOT, 'node_modules/mocha/bin/mocha.js'), '--timeout', '100000'] },
-  Vitest: { head: '', args: [join(ROOT, 'node_modules/vitest/vitest.mjs'), 'run', '--globals', '--testTimeout', '100000', '--server.deps.external', ROOT] }
+  Vitest: { head: '', args: [join(ROOT, 'node_modules/vitest/vitest.mjs'), 'run', '--globals', '--testTimeout', '100000'] }
 }
 
 describe('the simulator under test runners', function () {
