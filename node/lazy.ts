@@ -1,10 +1,18 @@
 import { createRequire } from 'node:module'
 import type * as Cel from '@marcbachmann/cel-js'
+import type * as Ajv from 'ajv'
+import type * as Ajv2019 from 'ajv/dist/2019.js'
+import type * as Ajv2020 from 'ajv/dist/2020.js'
+import type AjvFormats from 'ajv-formats'
 import type * as Re2 from 're2js'
 import type * as Semver from 'semver'
 
 interface Packages {
   '@marcbachmann/cel-js': typeof Cel
+  ajv: typeof Ajv
+  'ajv/dist/2019.js': typeof Ajv2019
+  'ajv/dist/2020.js': typeof Ajv2020
+  'ajv-formats': typeof AjvFormats
   re2js: typeof Re2
   semver: typeof Semver
 }

@@ -1,5 +1,6 @@
 import { fieldPath, quote } from '../../protocols/field-path.ts'
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
+import { lazy } from '../lazy.ts'
 import type { Schema } from '../schema-types.ts'
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
 import type { Ajv, ErrorObject } from 'ajv'
@@ -47,10 +48,10 @@ function toIssue ({ instancePath, params, message = 'is invalid' }: ErrorObject)
 }
 
 const DIALECTS = {
-  'draft-06': async () => (await import('ajv')).Ajv,
-  'draft-07': async () => (await import('ajv')).Ajv,
-  '2019-09': async () => (await import('ajv/dist/2019.js')).Ajv2019,
-  '2020-12': async () => (await import('ajv/dist/2020.js')).Ajv2020
+  'draft-06': () => lazy('ajv').Ajv,
+  'draft-07': () => lazy('ajv').Ajv,
+  '2019-09': () => lazy('ajv/dist/2019.js').Ajv2019,
+  '2020-12': () => lazy('ajv/dist/2020.js').Ajv2020
 }
 
 type Dialect = keyof typeof DIALECTS
@@ -75,14 +76,14 @@ function checkIsSchema (json: Record<string, unknown>, ajv: Ajv): void {
 
 /** Compiles users' schemas. Ajv is loaded only when a JSON Schema is given. */
 export class SchemaCompiler {
-  private readonly dialects = new Map<Dialect, Promise<Ajv>>()
+  private readonly dialects = new Map<Dialect, Ajv>()
 
   async compile (schema: Schema | undefined, side: 'input' | 'output', capability: string): Promise<CompiledSchema | undefined> {
     if (schema === undefined) { return undefined }
     if (isStandard(schema)) { return compileStandard(schema, side) }
     const json = schema as Record<string, unknown>
     try {
-      const ajv = await this.ajv(dialectOf(json))
+      const ajv = this.ajv(dialectOf(json))
       checkIsSchema(json, ajv)
       const validate = ajv.compile({ ...json, $schema: undefined, $async: false })
       ajv.removeSchema()
@@ -92,15 +93,10 @@ export class SchemaCompiler {
     }
   }
 
-  private async ajv (dialect: Dialect): Promise<Ajv> {
-    const load = async (): Promise<Ajv> => {
-      const Validator = await DIALECTS[dialect]()
-      const { default: formats } = await import('ajv-formats')
-      // As the specification says, unknown keywords and formats are annotations.
-      const ajv = new Validator({ strict: false, ownProperties: true, addUsedSchema: false, logger: false })
-      return formats.default(ajv)
-    }
-    const ajv = this.dialects.get(dialect) ?? load()
+  private ajv (dialect: Dialect): Ajv {
+    const Validator = DIALECTS[dialect]()
+    // As the specification says, unknown keywords and formats are annotations.
+    const ajv = this.dialects.get(dialect) ?? lazy('ajv-formats').default(new Validator({ strict: false, ownProperties: true, addUsedSchema: false, logger: false }))
     this.dialects.set(dialect, ajv)
     return ajv
   }
