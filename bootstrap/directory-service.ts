@@ -3,10 +3,12 @@ import { JOIN, LEAVE, PUBLISH, RENEW, WATCH, interestKey } from '../protocols/di
 import { byPreference } from '../protocols/hubs.ts'
 import { SECOND } from '../protocols/limits.ts'
 import { denial } from '../protocols/membership/trust.ts'
+import { RATE } from '../protocols/ratings.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
 import { DhtAppointer } from './dht-appointer.ts'
 import { Directory } from './directory.ts'
 import { Federation } from './federation.ts'
+import { Ratings } from './ratings.ts'
 import { Watcher } from './watcher.ts'
 import { Watches } from './watches.ts'
 import type { Entry } from './directory.ts'
@@ -22,7 +24,7 @@ const SETTLING = 15 * SECOND
 /** How many members a hub sends to another between sweeps, so that a new hub is not swamped. */
 const MOVES_A_SWEEP = 100
 
-export interface DirectoryServiceParts extends Omit<FederationParts, 'directory' | 'revoked'> {
+export interface DirectoryServiceParts extends Omit<FederationParts, 'directory' | 'revoked' | 'voted'> {
   database: Database
 }
 
@@ -30,6 +32,7 @@ export interface DirectoryServiceParts extends Omit<FederationParts, 'directory'
 export class DirectoryService {
   readonly directory: Directory
   readonly federation: Federation
+  readonly ratings: Ratings
   private readonly appointer: DhtAppointer
   private readonly joined = new Map<string, Watcher>()
   private readonly watches: Watches
@@ -41,9 +44,10 @@ export class DirectoryService {
   constructor (private readonly parts: DirectoryServiceParts) {
     const { member: { id, services, stack }, platform: { clock }, events } = parts
     const directory = this.directory = new Directory({ ...parts, id, clock, changed: (entry, before) => { this.changed(entry, before) } })
-    this.federation = new Federation({ ...parts, directory, revoked: members => { void this.revoke(members) } })
+    this.federation = new Federation({ ...parts, directory, revoked: members => { void this.revoke(members) }, voted: vote => { this.ratings.merge(vote) } })
     this.appointer = new DhtAppointer({ ...parts, clock, directory })
     this.watches = new Watches(events)
+    this.ratings = new Ratings({ ...parts, clock, directory, changed: entry => { this.watches.push(entry) } })
     this.settledAt = directory.entries.size === 0 ? 0 : clock.monotonic() + SETTLING
 
     services.provide(JOIN, async (request, from) => this.join(request, from))
@@ -57,6 +61,10 @@ export class DirectoryService {
     })
     services.provide(LEAVE, async (_, from) => {
       this.renew(Object.assign(this.watcher(from), { leaving: true }))
+      await this.federation.flush()
+    })
+    services.provide(RATE, async (rated, from) => {
+      this.ratings.rate(rated, from)
       await this.federation.flush()
     })
     services.provide(WATCH, (request, from) => this.watch(request, this.watcher(from)))
@@ -89,6 +97,7 @@ export class DirectoryService {
       })
       events.emit('member', { id, name, tenant, state: 'revoked' })
     }
+    this.guarded(() => { this.ratings.review() })
     await Promise.all([this.federation.flush(), ...[...this.joined.values()].map(async watcher => watcher.tellRevoked(revoked.map(({ signed }) => signed)))])
   }
 
@@ -123,7 +132,7 @@ export class DirectoryService {
     if (behind !== undefined && behind.turn >= turn) { return { ...this.news(), seq: behind.card.seq, revocations: [], retryAbove: behind.turn } }
     const entry = this.directory.join(this.open(card, from), turn, leaving ? 'offline' : 'online')
     this.part(from.id)
-    this.joined.set(from.id, new Watcher(member, from, leaving))
+    this.joined.set(from.id, new Watcher(member, this.ratings, from, leaving))
     await Promise.all([this.federation.flush(), dht && this.appointer.consider(entry)])
     return { ...this.news(), seq: entry.card.seq, revocations: roll.recentRevocations() }
   }

@@ -11,6 +11,7 @@ import type { Press } from './press.ts'
 import type { Revoked, Roll } from './roll.ts'
 import type { HubAddress } from '../protocols/membership/invite.ts'
 import type { Trust } from '../protocols/membership/trust.ts'
+import type { Vote } from '../protocols/ratings.ts'
 import type { z } from 'zod'
 
 /** How long an answer to a member waits for the other hubs. A silent one must not hold up a failover. */
@@ -22,6 +23,7 @@ export interface FederationParts extends FeedParts {
   press: Press
   /** Another hub has revoked these. */
   revoked(members: Revoked[]): void
+  voted(vote: Vote): void
 }
 
 /** This hub among the others. None leads: each tells every other what it knows, and all merge by the same rules. */
@@ -120,6 +122,7 @@ export class Federation {
     if (fresh && this.feeds.get(hub)?.isUp === false) { this.feeds.get(hub)?.wake() }
     member.trade.level(hub, documents).catch(() => {})
     if (!directory.heardFrom(hub, fresh)) { return { cursor: 0, wanted: [], lost: true } }
+    for (const fact of facts) { if (fact.kind === 'vote') { this.parts.voted(fact) } }
     if (facts.length > 0) { revoked(roll.merge(facts, () => { journal.advance(hub, cursor) })) }
     const wanted = sightings.filter(sighting => !directory.merge(sighting, hub)).map(({ id }) => id)
     if (level && wanted.length === 0) { this.heardOut(hub).resolve() }

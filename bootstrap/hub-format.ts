@@ -1,5 +1,6 @@
 import { DOCUMENTS_TABLE } from '../node/member/documents.ts'
 import { MAILBOX_TABLE } from './mailbox.ts'
+import { VOTES_TABLE } from './ratings.ts'
 import type { Format } from '../node/database.ts'
 
 export const HUB_FORMAT: Format = {
@@ -14,5 +15,5 @@ export const HUB_FORMAT: Format = {
     CREATE INDEX revocations_by_invite ON revocations (invite);
     CREATE TABLE cards (id TEXT PRIMARY KEY, hub TEXT NOT NULL, turn REAL NOT NULL, step INTEGER NOT NULL, presence TEXT NOT NULL, since REAL NOT NULL, signed BLOB NOT NULL) STRICT;
     CREATE TABLE journal (seq INTEGER PRIMARY KEY, kind TEXT NOT NULL, subject TEXT NOT NULL, fact BLOB NOT NULL, UNIQUE (kind, subject)) STRICT
-  `, DOCUMENTS_TABLE, MAILBOX_TABLE]
+  `, DOCUMENTS_TABLE, MAILBOX_TABLE, VOTES_TABLE]
 }

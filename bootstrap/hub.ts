@@ -71,7 +71,7 @@ export class ReachHub implements Hub {
     this.id = authority.key.id
     this.network = authority.trust.network
     this.isNewNetwork = authority.isNewNetwork
-    this.#routes = new RouteInspector(parts.member.services, parts.service.directory)
+    this.#routes = new RouteInspector(parts.member, parts.service.directory)
     this.#token = database.settingOr('token', () => platform.random.bytes(32)).toString('base64url')
     this.#startedAt = platform.clock.monotonic()
   }
@@ -92,6 +92,7 @@ export class ReachHub implements Hub {
     await (invite === undefined ? federation.start() : joinNetwork(invite, { authority, member, federation, clock }))
     this.#http = await serveHttp?.(this)
     this.#timers = [every(clock, SWEEP, () => { service.sweep() }), every(clock, DAY, () => { roll.prune() }), this.#parts.mailbox.start()]
+    this.#timers.push(every(clock, DAY, () => { service.ratings.review() }))
     this.#leaveNotice()
     this.on('member', ({ state }) => { if (state === 'revoked') { this.#leaveNotice() } })
   }

@@ -1,11 +1,12 @@
-import { checkSettings } from '../node/options.ts'
+import { checkSettings, settings } from '../node/options.ts'
 import { quote } from '../protocols/field-path.ts'
 import { SECOND } from '../protocols/limits.ts'
+import { denial } from '../protocols/membership/trust.ts'
 import { nearNames } from '../protocols/near-names.ts'
 import { ReachError } from '../protocols/reach-error.ts'
-import { EXPLAIN, INSPECT, routeQuery } from '../protocols/routing.ts'
+import { ASK_AGENT, EXPLAIN, INSPECT, routeQuery } from '../protocols/routing.ts'
 import type { Directory } from './directory.ts'
-import type { Services } from '../node/member/services.ts'
+import type { Member } from '../node/member/member.ts'
 import type { CachedCapability, Explanation, RouteQuery } from '../protocols/routing.ts'
 
 /** The agent may have to look the capability up first. */
@@ -13,15 +14,30 @@ const PATIENCE = { timeout: 10 * SECOND }
 
 /** Asks a live agent how it routes. */
 export class RouteInspector {
-  constructor (private readonly services: Services, private readonly directory: Directory) {}
+  constructor (private readonly member: Member, private readonly directory: Directory) {
+    member.services.provide(ASK_AGENT, async ({ agent, query }, from) => {
+      if (from.kind !== 'hub') { throw denial('stranger', 'only a hub may look at how an agent routes.') }
+      return this.askOwn(agent, query)
+    })
+  }
 
   async explain (agent: string, query: RouteQuery): Promise<Explanation> {
-    const checked = checkSettings(routeQuery.strict(), query, 'explain')
-    return this.services.request(this.find(agent), EXPLAIN, checked, PATIENCE)
+    return EXPLAIN.reply.parse(await this.ask(agent, checkSettings(settings(routeQuery.shape), query, 'explain')))
   }
 
   async inspect (agent: string): Promise<CachedCapability[]> {
-    return this.services.request(this.find(agent), INSPECT, null, PATIENCE)
+    return INSPECT.reply.parse(await this.ask(agent))
+  }
+
+  private async ask (agent: string, query?: RouteQuery): Promise<unknown> {
+    const id = this.find(agent)
+    const hub = this.directory.entries.get(id)?.hub ?? this.member.id
+    return hub === this.member.id ? this.askOwn(id, query) : this.member.services.request(hub, ASK_AGENT, { agent: id, query }, PATIENCE)
+  }
+
+  private async askOwn (id: string, query?: RouteQuery): Promise<unknown> {
+    const { services } = this.member
+    return query === undefined ? services.request(id, INSPECT, null, PATIENCE) : services.request(id, EXPLAIN, query, PATIENCE)
   }
 
   /** Replicas measure apart, so a name must fit one agent. */

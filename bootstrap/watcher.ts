@@ -2,6 +2,7 @@ import { CHANGED } from '../protocols/directory.ts'
 import { LEASE, MiB } from '../protocols/limits.ts'
 import { isVisible } from './catalog.ts'
 import type { Entry } from './directory.ts'
+import type { Ratings } from './ratings.ts'
 import type { Member } from '../node/member/member.ts'
 import type { Listing } from '../protocols/directory.ts'
 import type { Credential } from '../protocols/membership/credential.ts'
@@ -17,7 +18,7 @@ export class Watcher {
   private pushing?: Promise<void>
 
   /** A member that is `leaving` stays offline, though it still renews. */
-  constructor (private readonly hub: Member, readonly credential: Credential, public leaving: boolean) {}
+  constructor (private readonly hub: Member, private readonly ratings: Ratings, readonly credential: Credential, public leaving: boolean) {}
 
   /** As many entries as fit in one message. The rest are pushed after it. */
   page (entries: Iterable<Entry>): Listing[] {
@@ -30,7 +31,7 @@ export class Watcher {
       }
       const { card, presence, stamp } = entry
       bytes += card.signed.length
-      listings.push({ id: card.id, presence, stamp, ...isVisible(entry, this.credential.tenant) ? { card: card.signed } : {} })
+      listings.push({ id: card.id, presence, stamp, ...isVisible(entry, this.credential.tenant) ? { card: card.signed, ratings: this.ratings.of(card.id) } : {} })
     }
     return listings
   }

@@ -8,6 +8,7 @@ import type { Agent, CallOptions, ExplainOptions, FanoutOptions, FanoutOutcome, 
 import type { Member } from './member/member.ts'
 import type { Reachability } from './paths/reachability.ts'
 import type { Provider } from './providing/provider.ts'
+import type { Rater } from './routing/rater.ts'
 import type { SubmitOptions, Task, TaskControl } from './tasks/interface.ts'
 import type { Tasks } from './tasks/tasks.ts'
 import type { EventMap, Events, Listener } from '../protocols/events.ts'
@@ -25,6 +26,7 @@ export interface AgentParts {
   discovery: Discovery
   reachability: Reachability
   provider: Provider
+  rater: Rater
   verbs: Verbs
   tasks: Tasks
 }
@@ -72,6 +74,10 @@ export class ReachAgent implements Agent {
 
   fanout (capability: string, input?: unknown, options?: FanoutOptions): AsyncIterableIterator<FanoutOutcome> {
     return this.#parts.verbs.fanout(capability, input, options)
+  }
+
+  async rate (capability: string, provider: string | { id: string }, score: number): Promise<void> {
+    return this.#parts.rater.rate({ capability, provider, score })
   }
 
   async explain (capability: string, options?: ExplainOptions): Promise<Explanation> {

@@ -185,6 +185,8 @@ export interface Agent<Map = CapabilityMap> extends Calling<Map>, AsyncDisposabl
     handler: NoInfer<Handler<Input extends undefined ? Received<Map[N], 'input'> : Parsed<Input>, Output extends undefined ? Sent<Map[N], 'output'> : Accepted<Output>, Map>>
   ): Promise<Provided>
   withdraw(name: Name<Map>): Promise<void>
+  /** Rates a result from 1 to 5. `provider` is a name, a peer id, or what `onProvider`, `find` or `fanout` gave. Resolves once a hub has it. */
+  rate(capability: Name<Map>, provider: string | { id: string }, score: number): Promise<void>
   /** Where the next call would go, and why each provider is kept or dropped. It runs no handler. */
   explain(capability: Name<Map>, options?: ExplainOptions): Promise<Explanation>
   /** Finds a task that this agent submitted, also after a restart. */

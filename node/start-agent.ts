@@ -14,6 +14,7 @@ import { Provider } from './providing/provider.ts'
 import { adaptersSetting, loadAdapters } from './routing/adapters-setting.ts'
 import { Adapters } from './routing/adapters.ts'
 import { serveInspection } from './routing/inspection.ts'
+import { Rater } from './routing/rater.ts'
 import { Router } from './routing/router.ts'
 import { rememberPorts, stickyPorts } from './stack/sticky-ports.ts'
 import { Tasks, storeSetting } from './tasks/tasks.ts'
@@ -71,11 +72,12 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
     platform, events, member, identity, isAnnounced: announce.length > 0, hub: () => hubLink.hub, hubFailure: () => hubLink.failure, moved: async () => discovery.publisher.moved()
   })
   const router = new Router({ caller, events, clock, random, adapters, finder: discovery.finder }, discovery.cache, () => identity.credential.tenant)
+  const rater = new Rater(router, discovery.hubLink, member.services)
   serveInspection(member.services, router)
   const verbs = new Verbs({ caller, router, events, random, stopped })
   const tasks = new Tasks({ platform, events, identity, member, discovery, store, provider: () => provider })
   const provider: Provider = new Provider({ clock, events, identity, verbs, tasks, allowedTenants, publisher: discovery.publisher })
-  const agent = new ReachAgent({ events, identity, member, discovery, reachability, provider, verbs, tasks })
+  const agent = new ReachAgent({ events, identity, member, discovery, reachability, provider, rater, verbs, tasks })
   try {
     await startRelaying?.(member)
     await member.start()

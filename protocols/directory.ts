@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { service } from './call/service.ts'
 import { capabilityName, peerId, plainName } from './names.ts'
+import { rating } from './ratings.ts'
 import { bytes } from './signing.ts'
 
 /** How many capabilities one agent may watch, and so have cached. */
@@ -26,7 +27,8 @@ const listing = z.object({
   /** Counts the hub's changes, since a push can overtake a reply. */
   stamp: z.number(),
   /** Absent when the watcher may no longer see it. */
-  card: bytes.optional()
+  card: bytes.optional(),
+  ratings: z.array(rating).optional()
 })
 
 export type Listing = z.output<typeof listing>

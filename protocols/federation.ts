@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { service } from './call/service.ts'
 import { presence } from './directory.ts'
 import { peerId, plainName } from './names.ts'
+import { vote } from './ratings.ts'
 import { bytes } from './signing.ts'
 
 /** Of facts, and of sightings, in one message. */
@@ -14,7 +15,8 @@ const fact = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('member'), id: peerId, tenant: plainName, name: plainName, invite: inviteId, expires: z.number(), hub: z.boolean() }),
   z.object({ kind: z.literal('revocation'), signed: bytes }),
   /** An invite names this outright, so no open invite may claim it. */
-  z.object({ kind: z.literal('name'), invite: inviteId, tenant: plainName, name: plainName })
+  z.object({ kind: z.literal('name'), invite: inviteId, tenant: plainName, name: plainName }),
+  vote
 ])
 
 export type Fact = z.output<typeof fact>

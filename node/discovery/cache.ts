@@ -106,6 +106,11 @@ export class Cache {
     if (known !== undefined && stamp >= known.stamp) { Object.assign(known, { presence, stamp }) }
   }
 
+  rate (id: string, ratings: Rating[] | undefined): void {
+    const known = this.providers.get(id)
+    if (known !== undefined) { known.ratings = ratings && new Map(ratings.map(rating => [rating.capability, rating])) }
+  }
+
   /** Stamps of different hubs, or of one hub's different lives, cannot be compared. */
   resetStamps (): void {
     for (const known of this.providers.values()) { known.stamp = 0 }

@@ -142,10 +142,11 @@ export class Finder {
 
   private apply (listings: Listing[]): void {
     const { cache, member } = this.parts
-    for (const { id, presence, stamp, card } of listings) {
+    for (const { id, presence, stamp, card, ratings } of listings) {
       if (id === member.id) { continue }
       const opened = card === undefined ? undefined : this.open(id, card)
       if (opened === undefined) { cache.strike(id) } else { cache.learn(opened, presence, stamp, 'hub') }
+      cache.rate(id, ratings)
       if (presence === 'suspect') { member.caller.link(id)?.doubt() }
     }
   }

@@ -48,8 +48,6 @@ interface Compiled {
   selection: Selection
   input?: Convert
   output?: Convert
-  /** Whether it applies to a provider, for as long as that provider's card stands. */
-  verdicts: WeakMap<object, boolean>
 }
 
 function compile (given: Adapter['output'], side: 'input' | 'output'): Convert | undefined {
@@ -78,18 +76,14 @@ export class Adapters {
   setShared (shared: Adapter[]): void {
     const byCapability = new Map<string, Compiled[]>()
     for (const adapter of [...this.own, ...shared].filter(({ caller }) => caller === undefined || caller === this.caller)) {
-      const compiled = { selection: new Selection(adapter), input: compile(adapter.input, 'input'), output: compile(adapter.output, 'output'), verdicts: new WeakMap() }
+      const compiled = { selection: new Selection(adapter), input: compile(adapter.input, 'input'), output: compile(adapter.output, 'output') }
       byCapability.set(adapter.capability, [...byCapability.get(adapter.capability) ?? [], compiled])
     }
     this.byCapability = byCapability
   }
 
   find (candidate: Candidate, now: number): Compiled | undefined {
-    const { offer } = candidate
-    return this.byCapability.get(offer.capability.name)?.find(({ selection, verdicts }) => {
-      if (selection.isLive || !verdicts.has(offer)) { verdicts.set(offer, selection.fault(candidate, now) === undefined) }
-      return verdicts.get(offer)
-    })
+    return this.byCapability.get(candidate.offer.capability.name)?.find(({ selection }) => selection.fault(candidate, now) === undefined)
   }
 
   /** Readies a call for this provider, or fails it and returns false. */

@@ -1,4 +1,4 @@
-/** A map that holds `limit` entries, and drops the one that was set longest ago. */
+/** A map that holds `limit` entries, and drops those that were set longest ago. */
 export class Recent<Key, Value> extends Map<Key, Value> {
   constructor (private readonly limit: number, private readonly dropped?: (value: Value) => void) {
     super()
@@ -6,11 +6,16 @@ export class Recent<Key, Value> extends Map<Key, Value> {
 
   override set (key: Key, value: Value): this {
     this.delete(key)
-    if (this.size >= this.limit) {
-      const [[oldest, held]] = this
-      this.delete(oldest)
-      this.dropped?.(held)
-    }
+    if (this.size >= this.limit) { this.shrink() }
     return super.set(key, value)
+  }
+
+  /** Several at a time, since finding a map's first entry means stepping over all that were deleted. */
+  private shrink (): void {
+    for (const [key, value] of this) {
+      if (this.size < this.limit * 63 / 64) { return }
+      this.delete(key)
+      this.dropped?.(value)
+    }
   }
 }

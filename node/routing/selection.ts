@@ -9,13 +9,17 @@ import { compileExpression } from '../expressions/expression.ts'
 import { lazy } from '../lazy.ts'
 import { MEASURES_LIFE, NEUTRAL_RATING } from './candidate.ts'
 import type { Candidate } from './candidate.ts'
+import type { Offer } from '../discovery/cache.ts'
 import type { Expression } from '../expressions/expression.ts'
 import type { Range } from 'semver'
 
 const WHERE = { name: 'where', invalid: 'INVALID_CONFIG', maxBytes: 64 * KiB } as const
 /** For each provider, of which there may be thousands. */
 const WHERE_STEPS = 10_000
+const IS_FALSE = 'where: the expression is false'
 const METRICS = ['metrics', 'load', 'latency', 'successRate', 'rating']
+
+type Metrics = Record<'load' | 'latency' | 'successRate' | 'rating', number>
 
 export const criteriaShape = {
   to: z.string().optional(),
@@ -32,17 +36,23 @@ export function keyOf ({ to, where, version }: Criteria): string {
   return `${to?.length}:${to}${version?.length}:${version}${typeof where === 'object' ? `=${encode(where, WHERE).toString('latin1')}` : `${where?.length}:${where}`}`
 }
 
+function factsOf ({ offer: { id, name, capability: { attributes = {}, version = '' } } }: Candidate, metrics?: Metrics): Record<string, unknown> {
+  return { id, name, version, attributes, metrics, ...metrics, ...attributes }
+}
+
 /** A measure that is missing or old reads as the best, or a provider that was filtered out would never be measured again. */
-function variablesOf (candidate: Candidate, now: number): Record<string, unknown> {
-  const { id, name, capability: { attributes = {}, version = '' } } = candidate.offer
+function metricsOf (candidate: Candidate, now: number): Metrics {
   const isFresh = now - candidate.usedAt < MEASURES_LIFE
-  const metrics = {
+  return {
     load: candidate.load(now),
     latency: isFresh && candidate.latency !== Infinity ? candidate.latency : 0,
     successRate: isFresh ? candidate.successRate : 1,
     rating: candidate.rating?.score ?? NEUTRAL_RATING
   }
-  return { id, name, version, attributes, metrics, ...metrics, ...attributes }
+}
+
+function areSame (a: Metrics, b: Metrics): boolean {
+  return a.load === b.load && a.latency === b.latency && a.successRate === b.successRate && a.rating === b.rating
 }
 
 function compileWhere (source: string): Expression {
@@ -71,6 +81,8 @@ export class Selection {
   private readonly equal?: Array<[string, unknown]>
   private readonly expression?: Expression
   private readonly range?: Range
+  /** Most providers have not changed since the last call, and CEL is slow beside the rest of a choice. */
+  private readonly verdicts = new WeakMap<Offer, { metrics: Metrics, fault?: string }>()
 
   /** Throws `INVALID_CONFIG` for a bad expression or range. */
   constructor ({ to, where, version }: Criteria) {
@@ -89,7 +101,7 @@ export class Selection {
 
   /** Whether it passes all that its card decides. */
   fits (candidate: Candidate): boolean {
-    return this.isNamed(candidate) && (this.isLive || this.whereFault(candidate, 0) === undefined) && this.versionFault(candidate) === undefined
+    return this.isNamed(candidate) && (this.isLive ? !this.isRuledOut(candidate) : this.whereFault(candidate, 0) === undefined) && this.versionFault(candidate) === undefined
   }
 
   fault (candidate: Candidate, now: number): string | undefined {
@@ -102,14 +114,11 @@ export class Selection {
 
   whereFault (candidate: Candidate, now: number): string | undefined {
     if (!this.hasWhere) { return undefined }
-    const variables = variablesOf(candidate, now)
-    const differing = this.equal?.find(([name, value]) => !isDeepStrictEqual(variables[name], value))
-    if (differing !== undefined) { return `where: its ${quote(differing[0])} ${Object.hasOwn(variables, differing[0]) ? 'differs' : 'is not set'}` }
-    try {
-      return this.expression?.evaluate(variables) === false ? 'where: the expression is false' : undefined
-    } catch (err) {
-      return `where: ${messageOf(err).replace(/\.$/, '')}`
-    }
+    const [metrics, known] = [metricsOf(candidate, now), this.verdicts.get(candidate.offer)]
+    if (known !== undefined && (!this.isLive || areSame(known.metrics, metrics))) { return known.fault }
+    const fault = this.test(factsOf(candidate, metrics))
+    this.verdicts.set(candidate.offer, { metrics, fault })
+    return fault
   }
 
   versionFault ({ offer: { capability: { version } } }: Candidate): string | undefined {
@@ -118,5 +127,20 @@ export class Selection {
     // People also write "2" and "v2.1".
     const full = /^v?\d+(\.\d+)?$/.test(version) ? `${version}.0.0`.split('.', 3).join('.') : version
     return this.range.test(full) ? undefined : `its version ${quote(version)} is outside ${quote(this.version ?? '')}`
+  }
+
+  /** In CEL `false && unknown` is false, so what is false with no metrics is false with any. */
+  private isRuledOut (candidate: Candidate): boolean {
+    return this.test(factsOf(candidate)) === IS_FALSE
+  }
+
+  private test (facts: Record<string, unknown>): string | undefined {
+    const differing = this.equal?.find(([name, value]) => !isDeepStrictEqual(facts[name], value))
+    if (differing !== undefined) { return `where: its ${quote(differing[0])} ${Object.hasOwn(facts, differing[0]) ? 'differs' : 'is not set'}` }
+    try {
+      return this.expression?.evaluate(facts) === false ? IS_FALSE : undefined
+    } catch (err) {
+      return `where: ${messageOf(err).replace(/\.$/, '')}`
+    }
   }
 }

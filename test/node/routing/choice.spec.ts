@@ -73,6 +73,7 @@ describe('choosing a provider', () => {
     expect(await names({ tags: ['eu'] })).to.deep.equal(['good'])
     expect(await names('!has(attributes.database)')).to.deep.equal(['bare'])
     expect(await names('latency < 20')).to.deep.equal(['bare', 'poor'])
+    expect(await caller.call('work', null, { where: 'metrics.latency < 20 && rating >= 3 && database == "mysql"' })).to.equal('poor')
     expect(await inTurn(4, async () => caller.call('work', null, { where: 'latency < 20' }))).to.not.include('good')
     await failure(caller.call('work', null, { where: 'qualty > 0.9' }), 'NO_PROVIDER', 'matches the where option', 'qualty')
     await failure(caller.call('work', null, { where: 'quality >> 1' }), 'INVALID_CONFIG', 'where:', 'column 10')
