@@ -1,4 +1,5 @@
-import { admitsTenant } from '../protocols/card.ts'
+import { isTopicKey } from '../protocols/broadcast/topic.ts'
+import { admitsTenant, listedNames } from '../protocols/card.ts'
 import { nearNames } from '../protocols/near-names.ts'
 import type { Entry } from './directory.ts'
 import type { Interest, NearName } from '../protocols/directory.ts'
@@ -13,20 +14,20 @@ export class Catalog {
 
   /** How many of the tenants' capabilities have a provider online. */
   get size (): number {
-    return [...this.providers.values()].flatMap(byName => [...byName.values()]).filter(entries => [...entries].some(({ presence }) => presence === 'online')).length
+    return [...this.providers.values()].flatMap(byName => [...byName]).filter(([name, entries]) => !isTopicKey(name) && [...entries].some(({ presence }) => presence === 'online')).length
   }
 
   add (entry: Entry): void {
-    const { credential: { tenant }, capabilities } = entry.card
+    const { tenant } = entry.card.credential
     const byName = this.providers.get(tenant) ?? new Map<string, Set<Entry>>()
-    for (const name of capabilities.keys()) { byName.set(name, (byName.get(name) ?? new Set<Entry>()).add(entry)) }
+    for (const name of listedNames(entry.card)) { byName.set(name, (byName.get(name) ?? new Set<Entry>()).add(entry)) }
     this.providers.set(tenant, byName)
   }
 
   remove (entry: Entry): void {
-    const { credential: { tenant }, capabilities } = entry.card
+    const { tenant } = entry.card.credential
     const byName = this.providers.get(tenant)
-    for (const name of capabilities.keys()) {
+    for (const name of listedNames(entry.card)) {
       byName?.get(name)?.delete(entry)
       if (byName?.get(name)?.size === 0) { byName.delete(name) }
     }
@@ -43,7 +44,8 @@ export class Catalog {
   }
 
   near ({ tenant, capability }: Interest, viewer: string): NearName[] {
+    if (isTopicKey(capability)) { return [] }
     const count = (name: string): number => this.find({ tenant, capability: name }, viewer).length
-    return nearNames(capability, this.providers.get(tenant)?.keys() ?? [], name => count(name) > 0).map(name => ({ capability: name, providers: count(name) }))
+    return nearNames(capability, this.providers.get(tenant)?.keys() ?? [], name => !isTopicKey(name) && count(name) > 0).map(name => ({ capability: name, providers: count(name) }))
   }
 }

@@ -19,6 +19,7 @@ import { MailboxService } from './mailbox-service.ts'
 import { Press } from './press.ts'
 import { servePaths } from './relay/path-service.ts'
 import { Switchboard, relayRateSetting } from './relay/switchboard.ts'
+import { serveRollCall } from './roll-call.ts'
 import { Roll } from './roll.ts'
 import type { HubParts } from './hub.ts'
 import type { Hub, HubOptions } from './interface.ts'
@@ -69,6 +70,7 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const switchboard = new Switchboard({ member, clock, events, rate: options.relayRate })
   servePaths({ platform, events, member, directory: service.directory })
   const mailbox = new MailboxService({ database, clock, events, member, directory: service.directory })
+  serveRollCall(member.services, service.directory, clock)
   const { http } = options
   const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, events)
   return { platform, events, database, authority, invites, roll, member, service, mailbox, switchboard, press, serveHttp, isOnDisk: options.dataDir !== false }

@@ -1,4 +1,4 @@
-import { admitsTenant } from '../protocols/card.ts'
+import { admitsTenant, listedNames } from '../protocols/card.ts'
 import { MAX_INTERESTS, interestKey } from '../protocols/directory.ts'
 import { ReachError } from '../protocols/reach-error.ts'
 import type { Entry } from './directory.ts'
@@ -29,8 +29,9 @@ export class Watches {
 
   /** Tells those who could see the old card, and those who can see the new. */
   push (entry: Entry, before?: Card): void {
-    for (const { credential, capabilities, allowedTenants } of new Set([before ?? entry.card, entry.card])) {
-      for (const capability of capabilities.keys()) {
+    for (const card of new Set([before ?? entry.card, entry.card])) {
+      const { credential, allowedTenants } = card
+      for (const capability of listedNames(card)) {
         for (const watcher of this.watchers.get(interestKey({ tenant: credential.tenant, capability })) ?? []) {
           if (admitsTenant(credential, allowedTenants, watcher.credential.tenant)) { watcher.tell(entry) }
         }

@@ -11,6 +11,8 @@ import type { Provider } from './providing/provider.ts'
 import type { Rater } from './routing/rater.ts'
 import type { SubmitOptions, Task, TaskControl } from './tasks/interface.ts'
 import type { Tasks } from './tasks/tasks.ts'
+import type { BroadcastOptions, BroadcastResult, SubscribeOptions, Subscription, TopicListener } from './topics/interface.ts'
+import type { Topics } from './topics/topics.ts'
 import type { EventMap, Events, Listener } from '../protocols/events.ts'
 import type { Explanation } from '../protocols/routing.ts'
 
@@ -29,6 +31,7 @@ export interface AgentParts {
   rater: Rater
   verbs: Verbs
   tasks: Tasks
+  topics: Topics
 }
 
 /** A thin front: each verb hands over to the part that owns it. */
@@ -100,6 +103,18 @@ export class ReachAgent implements Agent {
     return await this.#parts.tasks.sql(text, values) as Found[]
   }
 
+  publish (topic: string, data?: unknown): Promise<void> {
+    return this.#parts.topics.publish(topic, data)
+  }
+
+  async subscribe<Data> (pattern: string, listener: TopicListener<Data>, options?: SubscribeOptions): Promise<Subscription> {
+    return this.#parts.topics.subscribe(pattern, listener as TopicListener, options)
+  }
+
+  async broadcast (topic: string, data?: unknown, options?: BroadcastOptions): Promise<BroadcastResult> {
+    return this.#parts.topics.broadcast(topic, data, options)
+  }
+
   peers (): PeerInfo[] {
     return this.#parts.member.peers().filter(({ kind }) => kind === 'agent').map(({ kind, ...peer }) => peer)
   }
@@ -130,9 +145,10 @@ export class ReachAgent implements Agent {
   }
 
   async #shutDown (grace: number): Promise<void> {
-    const { provider, discovery, member, identity, tasks } = this.#parts
+    const { provider, discovery, member, identity, tasks, topics } = this.#parts
     provider.close()
     await tasks.stop(Promise.all([discovery.publisher.leave(), member.callee.drain()]))
+    await topics.stop(grace)
     discovery.stop()
     await member.stop(Math.min(grace, OWN_CALLS_GRACE))
     identity.close()

@@ -1,12 +1,15 @@
 import type { Adapter, BreakerOptions, Explanation, FanoutOutcome, Measures, ProviderRef } from './routing/interface.ts'
 import type { Accepted, CapabilityMap, Parsed, Received, Schema, Sent } from './schema-types.ts'
 import type { Reliability, Row, SubmitOptions, Task, TaskControl, Transaction } from './tasks/interface.ts'
+import type { Topical } from './topics/interface.ts'
 import type { Priority } from '../protocols/channel/priority.ts'
 import type { Finding } from '../protocols/diagnosis.ts'
 import type { EventMap, Listener } from '../protocols/events.ts'
 
 export type { Finding }
 export type * from './routing/interface.ts'
+
+export type * from './topics/interface.ts'
 
 export interface AgentOptions {
   /** Replicas share a name, each with its own id. */
@@ -150,8 +153,8 @@ export interface Calling<Map = CapabilityMap> {
   find(capability: Name<Map>, options?: FindOptions): Promise<ProviderInfo[]>
 }
 
-/** A handler's second argument. Its verbs inherit the trace and session; all but `notify` and `submit`, the deadline and cancellation too. */
-export interface Context<Map = CapabilityMap> extends Calling<Map> {
+/** A handler's second argument. Its verbs inherit the trace and session; all but `notify`, `submit` and `publish`, the deadline and cancellation too. */
+export interface Context<Map = CapabilityMap> extends Calling<Map>, Topical {
   readonly caller: CallerInfo
   /** Aborts when the caller cancels, the deadline passes, or the agent stops. */
   readonly signal: AbortSignal
@@ -172,7 +175,7 @@ export interface Context<Map = CapabilityMap> extends Calling<Map> {
 export type Handler<Input = unknown, Output = unknown, Map = CapabilityMap> =
   (input: Input, ctx: Context<Map>) => Output | AsyncIterable<Output> | Generator<Output> | Promise<Output | AsyncIterable<Output>>
 
-export interface Agent<Map = CapabilityMap> extends Calling<Map>, AsyncDisposable {
+export interface Agent<Map = CapabilityMap> extends Calling<Map>, Topical, AsyncDisposable {
   /** Its peer id. */
   readonly id: string
   readonly name: string

@@ -18,6 +18,7 @@ import { Rater } from './routing/rater.ts'
 import { Router } from './routing/router.ts'
 import { rememberPorts, stickyPorts } from './stack/sticky-ports.ts'
 import { Tasks, storeSetting } from './tasks/tasks.ts'
+import { Topics } from './topics/topics.ts'
 import type { Identity } from './identity/identity.ts'
 import type { Agent, AgentOptions } from './interface.ts'
 import type { Platform } from './platform/platform.ts'
@@ -74,10 +75,11 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   const router = new Router({ caller, events, clock, random, adapters, finder: discovery.finder }, discovery.cache, () => identity.credential.tenant)
   const rater = new Rater(router, discovery.hubLink, member.services)
   serveInspection(member.services, router)
-  const verbs = new Verbs({ caller, router, events, random, stopped })
+  const topics = new Topics({ clock, random, events, identity, member }, discovery)
+  const verbs = new Verbs({ caller, router, topics, events, random, stopped })
   const tasks = new Tasks({ platform, events, identity, member, discovery, store, provider: () => provider })
   const provider: Provider = new Provider({ clock, events, identity, verbs, tasks, allowedTenants, publisher: discovery.publisher })
-  const agent = new ReachAgent({ events, identity, member, discovery, reachability, provider, rater, verbs, tasks })
+  const agent = new ReachAgent({ events, identity, member, discovery, reachability, provider, rater, verbs, tasks, topics })
   try {
     await startRelaying?.(member)
     await member.start()

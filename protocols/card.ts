@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { addressList } from './address.ts'
+import { cardTopics, topicKeys } from './broadcast/topic.ts'
 import { asBuffer } from './bytes.ts'
 import { service } from './call/service.ts'
 import { MAX_CAPABILITIES, MAX_CARD_BYTES, MiB } from './limits.ts'
@@ -8,6 +9,7 @@ import { capabilityName } from './names.ts'
 import { ReachError } from './reach-error.ts'
 import { SignedKind, bytes } from './signing.ts'
 import { RELIABILITIES } from './task.ts'
+import type { CardTopics } from './broadcast/topic.ts'
 import type { Credential } from './membership/credential.ts'
 import type { Trust } from './membership/trust.ts'
 import type { SigningKey } from './signing.ts'
@@ -52,6 +54,7 @@ const content = z.object({
   seq: z.number().int(),
   addresses: addressList,
   capabilities: z.array(capability).max(MAX_CAPABILITIES),
+  topics: cardTopics.optional(),
   /** Other tenants that may see and call this agent. `*` is all. */
   allowedTenants: z.array(z.string()).default([])
 })
@@ -65,6 +68,7 @@ export interface Card {
   seq: number
   addresses: string[]
   capabilities: Map<string, Capability>
+  topics?: CardTopics
   allowedTenants: string[]
   signed: Buffer
 }
@@ -86,6 +90,11 @@ export function openCard (signed: Uint8Array, trust: Trust): Card {
   trust.checkNotRevoked(credential)
   const capabilities = new Map((credential.provide ? content.capabilities : []).map(offered => [offered.name, offered]))
   return { ...content, id: signer, credential, capabilities, signed: asBuffer(signed) }
+}
+
+/** What the directory lists a card under. */
+export function listedNames ({ capabilities, topics }: Card): string[] {
+  return [...capabilities.keys(), ...topicKeys(topics)]
 }
 
 export function admitsTenant (provider: { tenant: string }, allowedTenants: readonly string[], tenant: string): boolean {

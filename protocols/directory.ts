@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { topicKey } from './broadcast/topic.ts'
 import { service } from './call/service.ts'
 import { capabilityName, peerId, plainName } from './names.ts'
 import { rating } from './ratings.ts'
@@ -8,6 +9,7 @@ import { bytes } from './signing.ts'
 export const MAX_INTERESTS = 4096
 
 export const interest = z.object({ tenant: plainName, capability: capabilityName })
+const watched = interest.extend({ capability: capabilityName.or(topicKey) })
 
 /** One tenant's capability. */
 export type Interest = z.output<typeof interest>
@@ -70,8 +72,8 @@ export const LEAVE = service('$directory.leave', nothing, nothing)
 
 /** Answers with the online providers of each interest, and pushes their changes from then on. */
 export const WATCH = service('$directory.watch', z.object({
-  add: z.array(interest).max(MAX_INTERESTS),
-  remove: z.array(interest).max(MAX_INTERESTS).default([])
+  add: z.array(watched).max(MAX_INTERESTS),
+  remove: z.array(watched).max(MAX_INTERESTS).default([])
 }), z.object({
   stamp: z.number(),
   listings: z.array(listing),

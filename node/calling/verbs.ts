@@ -18,6 +18,7 @@ import type { Random } from '../../protocols/random.ts'
 import type { Explanation } from '../../protocols/routing.ts'
 import type { CallOptions, ExplainOptions, FanoutOptions, FanoutOutcome, FindOptions, ProviderInfo, ProviderRef } from '../interface.ts'
 import type { Router } from '../routing/router.ts'
+import type { Topics } from '../topics/topics.ts'
 
 const FANOUT_CONCURRENCY = 64
 
@@ -55,6 +56,7 @@ export interface Parent {
 export interface VerbParts {
   caller: Caller
   router: Router
+  topics: Topics
   events: Events
   random: Random
   stopped: AbortSignal
@@ -72,6 +74,10 @@ export class Verbs {
 
   constructor (private readonly parts: VerbParts) {
     this.traceIds = new TraceIds(parts.random)
+  }
+
+  get topics (): Topics {
+    return this.parts.topics
   }
 
   call (capability: string, input: unknown, options?: CallOptions, parent?: Parent): Promise<unknown> {

@@ -1,3 +1,4 @@
+import { topicKeys } from '../../protocols/broadcast/topic.ts'
 import { admitsTenant } from '../../protocols/card.ts'
 import { MAX_INTERESTS } from '../../protocols/directory.ts'
 import { MINUTE } from '../../protocols/limits.ts'
@@ -40,6 +41,8 @@ export class Roster implements Interest {
   near: NearName[] = []
   /** Cleared as the cache looks for something to evict. */
   used = true
+  /** Called whenever there is word of an agent on it. */
+  onListed?: (known: Known) => void
 
   constructor (readonly tenant: string, readonly capability: string) {}
 }
@@ -124,8 +127,8 @@ export class Cache {
     this.unlist(known)
   }
 
-  private * rostersOf ({ credential, capabilities }: Card): Generator<[Roster, Capability]> {
-    for (const capability of capabilities.values()) {
+  private * rostersOf ({ credential, capabilities, topics }: Card): Generator<[Roster, Capability]> {
+    for (const capability of [...capabilities.values(), ...topicKeys(topics).map(name => ({ name }))]) {
       const roster = this.roster(credential.tenant, capability.name)
       if (roster !== undefined) { yield [roster, capability] }
     }
@@ -135,6 +138,7 @@ export class Cache {
     const { card } = known
     if (!admitsTenant(card.credential, card.allowedTenants, this.parts.tenant())) { return }
     for (const [roster, capability] of this.rostersOf(card)) {
+      roster.onListed?.(known)
       if (roster.offers.some(offer => offer.known === known)) { continue }
       roster.offers.push({ id: card.id, name: card.credential.name, idempotent: capability.idempotent, timeout: capability.timeout, known, card, capability })
     }

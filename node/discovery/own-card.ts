@@ -1,7 +1,9 @@
+import { topicKeys } from '../../protocols/broadcast/topic.ts'
 import { signCard } from '../../protocols/card.ts'
 import { KiB, MAX_CAPABILITIES, MAX_CARD_BYTES, MiB } from '../../protocols/limits.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
-import { decode, encode } from '../../protocols/value/codec.ts'
+import { decode, encode, pack } from '../../protocols/value/codec.ts'
+import type { CardTopics } from '../../protocols/broadcast/topic.ts'
 import type { Capability, Card } from '../../protocols/card.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { Identity } from '../identity/identity.ts'
@@ -13,6 +15,8 @@ const CARD_OVERHEAD = 128 * KiB
 export class OwnCard {
   private readonly capabilities = new Map<string, { capability: Capability, size: number }>()
   private bytes = 0
+  private topics?: CardTopics
+  private topicBytes = 0
   private seq = 0
   private signed?: Card
 
@@ -27,13 +31,14 @@ export class OwnCard {
       credential: this.identity.credential,
       addresses: this.addresses(),
       capabilities: new Map([...this.capabilities].map(([name, { capability }]) => [name, capability])),
+      ...this.topics === undefined ? {} : { topics: this.topics },
       allowedTenants: this.allowedTenants
     }, this.identity.key)
     return this.signed
   }
 
   get names (): string[] {
-    return [...this.capabilities.keys()]
+    return [...this.capabilities.keys(), ...topicKeys(this.topics)]
   }
 
   add (described: Capability): void {
@@ -55,6 +60,17 @@ export class OwnCard {
   remove (name: string): void {
     this.bytes -= this.capabilities.get(name)?.size ?? 0
     this.capabilities.delete(name)
+    this.touch()
+  }
+
+  setTopics (topics: CardTopics): void {
+    const { length } = pack(topics)
+    if (this.bytes - this.topicBytes + length > MAX_CARD_BYTES - CARD_OVERHEAD) {
+      throw new ReachError('TOO_LARGE', `with its topics, the agent's card would pass the limit of ${MAX_CARD_BYTES / MiB} MiB. Split it into several agents.`)
+    }
+    this.bytes += length - this.topicBytes
+    this.topicBytes = length
+    this.topics = topics
     this.touch()
   }
 

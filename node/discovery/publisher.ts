@@ -7,6 +7,7 @@ import { HUB_PATIENCE } from './hub-link.ts'
 import type { Advertiser } from './advertiser.ts'
 import type { HubLink } from './hub-link.ts'
 import type { OwnCard } from './own-card.ts'
+import type { CardTopics } from '../../protocols/broadcast/topic.ts'
 import type { Capability, Card } from '../../protocols/card.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { Interest } from '../../protocols/directory.ts'
@@ -46,7 +47,20 @@ export class Publisher {
   /** Throws at once if the card has no room. The promise resolves once others can find it. */
   add (capability: Capability): Promise<void> {
     this.parts.card.add(capability)
-    return this.announce(capability.name)
+    return this.announce([capability.name], `"${capability.name}" is provided`)
+  }
+
+  /** Resolves once others can find what was added. */
+  async setTopics (topics: CardTopics): Promise<void> {
+    const { card, advertiser } = this.parts
+    const before = new Set(card.names)
+    card.setTopics(topics)
+    const added = card.names.filter(name => !before.delete(name))
+    await Promise.all([this.announce(added, 'a topic is in use'), ...[...before].map(async name => advertiser.withdraw(this.interest(name)))])
+  }
+
+  get seq (): number {
+    return this.parts.card.current.seq
   }
 
   async remove (name: string): Promise<void> {
@@ -110,16 +124,17 @@ export class Publisher {
     stopListening()
   }
 
-  private async announce (name: string): Promise<void> {
+  private async announce (names: string[], what: string): Promise<void> {
     const { clock, advertiser, events, hubLink } = this.parts
-    const inDht = hubLink.aloneSince === undefined ? undefined : advertiser.place(this.interest(name))
+    const place = async (): Promise<boolean> => !(await Promise.all(names.map(async name => advertiser.place(this.interest(name))))).includes(false)
+    const inDht = hubLink.aloneSince === undefined ? undefined : place()
     advertiser.review()
     const atHub = this.publish().then(async done => done || hubLink.connect().then(async () => this.publish()))
     let found = false
     // While there is a hub, callers ask it and not the DHT.
-    await waitUpTo(clock, HUB_PATIENCE, atHub.then(async done => { found = done || await (inDht ?? advertiser.place(this.interest(name))) }))
+    await waitUpTo(clock, HUB_PATIENCE, atHub.then(async done => { found = done || await (inDht ?? place()) }))
     if (hubLink.isRevoked && hubLink.failure !== undefined) { throw hubLink.failure }
-    if (!found) { events.emit('warning', { code: 'UNREACHABLE', message: `"${name}" is provided, but nobody can find it until a hub is back.` }) }
+    if (!found) { events.emit('warning', { code: 'UNREACHABLE', message: `${what}, but nobody can find it until a hub is back.` }) }
   }
 
   private async send (deliver: (request: { card: Buffer }) => Promise<unknown>): Promise<void> {

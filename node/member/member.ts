@@ -1,4 +1,5 @@
 import { multiaddr } from '@multiformats/multiaddr'
+import { GOSSIP_PROTOCOL } from '../../protocols/broadcast/services.ts'
 import { Callee } from '../../protocols/call/callee.ts'
 import { Caller } from '../../protocols/call/caller.ts'
 import { isService } from '../../protocols/call/frames.ts'
@@ -40,7 +41,7 @@ export interface MemberOptions extends StackOptions {
 }
 
 /** No service of libp2p's needs to hear that a member has these. */
-const OWN_PROTOCOLS = new Set([GREETING.protocol, ENROLMENT.protocol, CHANNEL_PROTOCOL, HOP_PROTOCOL, STOP_PROTOCOL])
+const OWN_PROTOCOLS = new Set([GREETING.protocol, ENROLMENT.protocol, CHANNEL_PROTOCOL, GOSSIP_PROTOCOL, HOP_PROTOCOL, STOP_PROTOCOL])
 
 function hasChannel ({ streams }: Connection): boolean {
   return streams.some(({ protocol }) => protocol === CHANNEL_PROTOCOL)
@@ -56,6 +57,8 @@ export class Member {
   readonly services: Services
   readonly documents: Documents
   readonly trade: DocumentTrade
+  /** Called once a member has been cut off. */
+  onRevoked?: () => void
   private readonly stopping = sharedController()
   /** The connections whose greeting showed that the other end keeps documents. */
   private readonly trading = new WeakSet<Connection>()
@@ -135,6 +138,7 @@ export class Member {
     if (revocation !== undefined) {
       this.callee.evict(revocation.id, { code: 'CANCELLED', message: 'the caller was revoked.' })
       this.paths.hangUp(revocation.id, 'the member was revoked')
+      this.onRevoked?.()
     }
     return revocation
   }

@@ -80,8 +80,13 @@ export class Paths {
 
   /** The connection that new streams take: one that answers, then one that is greeted, then a direct one, then the newest. */
   best (peer: string): Connection | undefined {
-    const rank = (connection: Connection): number => 4 * Number(!this.doubted.has(connection)) + 2 * Number(this.parts.gate.credentialOf(connection) !== undefined) + Number(connection.direct)
-    return this.connections(peer).filter(({ status }) => status === 'open').sort((a, b) => rank(a) - rank(b)).at(-1)
+    return this.connections(peer).filter(({ status }) => status === 'open').sort((a, b) => this.rank(a) - this.rank(b)).at(-1)
+  }
+
+  /** The connections that the best one beats by more than being newer. */
+  outdone (peer: string): Connection[] {
+    const best = this.best(peer)
+    return best === undefined ? [] : this.connections(peer).filter(connection => this.rank(connection) < this.rank(best))
   }
 
   /** `connection` was made because those before it had stopped working. Returns whether there were any. */
@@ -112,6 +117,10 @@ export class Paths {
         this.unused.add(connection)
       }
     }
+  }
+
+  private rank (connection: Connection): number {
+    return 4 * Number(!this.doubted.has(connection)) + 2 * Number(this.parts.gate.credentialOf(connection) !== undefined) + Number(connection.direct)
   }
 
   private async openOn (connection: Connection, stopped: AbortSignal): Promise<Stream> {

@@ -4,7 +4,7 @@ import { stage } from '../tasks/transactions.ts'
 import type { Work } from './work.ts'
 import type { CallContext } from '../calling/call-context.ts'
 import type { Parent, Verbs } from '../calling/verbs.ts'
-import type { CallerInfo, Context } from '../interface.ts'
+import type { CallerInfo, Context, TopicListener } from '../interface.ts'
 import type { UserStatement } from '../tasks/store/sql.ts'
 import type { Tasks } from '../tasks/tasks.ts'
 
@@ -72,6 +72,18 @@ export class HandlerContext implements Context, Parent {
 
   get find (): Context['find'] {
     return async (capability, options) => this.#verbs.find(capability, options).catch(err => { throw unsent(err, this) })
+  }
+
+  get publish (): Context['publish'] {
+    return (topic, data) => this.#verbs.topics.publish(topic, data, this)
+  }
+
+  get subscribe (): Context['subscribe'] {
+    return async (pattern, listener, options) => this.#verbs.topics.subscribe(pattern, listener as TopicListener, options).catch(err => { throw unsent(err, this) })
+  }
+
+  get broadcast (): Context['broadcast'] {
+    return async (topic, data, options) => this.#verbs.topics.broadcast(topic, data, options, this)
   }
 
   #read (): CallContext {

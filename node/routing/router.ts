@@ -1,3 +1,4 @@
+import { isTopicKey } from '../../protocols/broadcast/topic.ts'
 import { waitUpTo } from '../../protocols/clock.ts'
 import { toReachError } from '../../protocols/failure.ts'
 import { quote } from '../../protocols/field-path.ts'
@@ -71,7 +72,7 @@ export class Router {
   }
 
   inspect (): CachedCapability[] {
-    return this.cache.rosters.map(roster => inspect(this.pool(roster), this.parts.clock.monotonic()))
+    return this.cache.rosters.filter(({ capability }) => !isTopicKey(capability)).map(roster => inspect(this.pool(roster), this.parts.clock.monotonic()))
   }
 
   /** With nobody to ask, the cache answers if it can. */

@@ -1,0 +1,90 @@
+import { Fifo } from '../../protocols/fifo.ts'
+import { MiB } from '../../protocols/limits.ts'
+import { messageOf } from '../../protocols/reach-error.ts'
+import type { MessageInfo, Missed, SubscribeOptions, TopicListener } from './interface.ts'
+import type { Events } from '../../protocols/events.ts'
+import type { CallerInfo } from '../interface.ts'
+
+export const DEFAULT_BUFFER = 65_536
+const MAX_BYTES = 128 * MiB
+
+/** One listener, and the messages that wait for it. */
+export class Inbox {
+  private waiting = new Fifo<{ data: unknown, info: MessageInfo, size: number }>()
+  private bytes = 0
+  private isBusy = false
+  private isClosed = false
+  /** By publisher, since they were last reported. */
+  private readonly dropped = new Map<CallerInfo, number>()
+
+  constructor (private readonly pattern: string, private readonly listener: TopicListener, private readonly options: SubscribeOptions & { buffer: number }, private readonly events: Events) {}
+
+  take (data: unknown, info: MessageInfo, size: number): void {
+    if (this.isClosed) { return }
+    if (!this.isBusy) {
+      this.hand(data, info)
+      return
+    }
+    this.waiting.push({ data, info, size })
+    this.bytes += size
+    while (this.waiting.length > this.options.buffer || this.bytes > MAX_BYTES) { this.dropOldest() }
+  }
+
+  miss (missed: Omit<Missed, 'pattern'>): void {
+    const { pattern, options: { onMissed }, events } = this
+    if (this.isClosed) { return }
+    events.refuse(missed.reason === 'slow' ? 'slow subscriber' : 'lost messages', missed.from.id)
+    if (onMissed !== undefined) {
+      void (async () => onMissed({ pattern, ...missed }))().catch(err => { this.threw(err) })
+      return
+    }
+    const { count, reason, from } = missed
+    const what = `the subscription to "${pattern}" ${count === undefined ? 'may have missed messages' : `missed ${count} message${count === 1 ? '' : 's'}`} from "${from.name}"`
+    events.emit('warning', reason === 'slow' ? { code: 'OVERLOADED', message: `${what}, because its listener is too slow.` } : { code: 'UNREACHABLE', message: `${what}, which could not be sent again.` })
+  }
+
+  close (): void {
+    this.isClosed = true
+    this.waiting = new Fifo()
+  }
+
+  private hand (data: unknown, info: MessageInfo): void {
+    try {
+      const result = this.listener(data, info)
+      if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') { return }
+      this.isBusy = true
+      Promise.resolve(result).then(this.resume, err => {
+        this.threw(err)
+        this.resume()
+      })
+    } catch (err) {
+      this.threw(err)
+    }
+  }
+
+  private readonly resume = (): void => {
+    this.isBusy = false
+    while (!this.isBusy) {
+      const next = this.waiting.shift()
+      if (next === undefined) { return }
+      this.bytes -= next.size
+      this.hand(next.data, next.info)
+    }
+  }
+
+  private dropOldest (): void {
+    const { info: { from }, size } = this.waiting.shift() as { info: MessageInfo, size: number }
+    this.bytes -= size
+    if (this.dropped.size === 0) {
+      queueMicrotask(() => {
+        for (const [from, count] of this.dropped) { this.miss({ reason: 'slow', count, from }) }
+        this.dropped.clear()
+      })
+    }
+    this.dropped.set(from, (this.dropped.get(from) ?? 0) + 1)
+  }
+
+  private threw (err: unknown): void {
+    this.events.emit('warning', { code: 'HANDLER_FAILED', message: `a listener of "${this.pattern}" threw: ${messageOf(err)}` })
+  }
+}

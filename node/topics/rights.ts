@@ -1,0 +1,27 @@
+import { ReachError } from '../../protocols/reach-error.ts'
+import type { Credential } from '../../protocols/membership/credential.ts'
+import type { Identity } from '../identity/identity.ts'
+
+/** Who may do what with topics. Each check gives the error to refuse with, or nothing. Both ends ask, of themselves and of each other. */
+export class Rights {
+  constructor (private readonly identity: Identity) {}
+
+  /** To gossip, fetch bodies and offer feeds at all. */
+  toTakePart (who: Credential): ReachError | undefined {
+    if (this.identity.trust.isRevoked(who.id)) { return new ReachError('DENIED', `"${who.name}" was revoked.`) }
+    if (who.tenant !== this.identity.credential.tenant) { return new ReachError('DENIED', `topics do not cross tenants, and "${who.name}" is in "${who.tenant}".`) }
+  }
+
+  toPublish (who: Credential, _topic: string): ReachError | undefined {
+    return this.toTakePart(who)
+  }
+
+  /** One key opens all that a pattern matches, so this must hold for every such topic. */
+  toSubscribe (who: Credential, _pattern: string): ReachError | undefined {
+    return this.toTakePart(who)
+  }
+}
+
+export function demand (denied: ReachError | undefined): void {
+  if (denied !== undefined) { throw denied }
+}

@@ -1,0 +1,156 @@
+import { raceSignal } from 'race-signal'
+import { z } from 'zod'
+import { waitUpTo } from '../../protocols/clock.ts'
+import { MAX_VALUE_BYTES, SECOND } from '../../protocols/limits.ts'
+import { ReachError } from '../../protocols/reach-error.ts'
+import { encode } from '../../protocols/value/codec.ts'
+import { unsent } from '../calling/verbs.ts'
+import { callback, checkSettings, settings } from '../options.ts'
+import { Bodies } from './bodies.ts'
+import { Confirmation, patienceFor } from './confirmation.ts'
+import { Gossip } from './gossip.ts'
+import { DEFAULT_BUFFER, Inbox } from './inbox.ts'
+import { Inlet } from './inlet.ts'
+import { Listing } from './listing.ts'
+import { Messenger } from './messenger.ts'
+import { checkPattern } from './names.ts'
+import { Outlet } from './outlet.ts'
+import { Rights } from './rights.ts'
+import type { BroadcastOptions, BroadcastResult, Missed, SubscribeOptions, Subscription, TopicListener } from './interface.ts'
+import type { Named } from './listing.ts'
+import type { TopicParts } from './parts.ts'
+import type { ValueRole } from '../../protocols/value/sendable.ts'
+import type { Parent } from '../calling/verbs.ts'
+import type { Discovery } from '../discovery/discovery.ts'
+
+const DATA: ValueRole = { name: 'data', invalid: 'INVALID_INPUT', maxBytes: MAX_VALUE_BYTES }
+/** How long a stopping publisher waits for a lookup. */
+const LOOKUP_PATIENCE = 15 * SECOND
+
+const subscribeOptions = settings({ buffer: z.number().int().nonnegative().default(DEFAULT_BUFFER), onMissed: callback<(missed: Missed) => void>().optional() })
+
+const broadcastOptions = settings({
+  all: z.boolean().default(false),
+  priority: z.enum(['control', 'normal']).default('normal'),
+  timeout: z.number().positive().optional(),
+  signal: z.instanceof(AbortSignal).optional()
+})
+
+const stopped = (): ReachError => new ReachError('STOPPED', 'this agent has stopped.')
+
+/** The topic verbs. Nothing behind them is built, loaded or started until one is used. */
+export class Topics {
+  private built?: TopicParts
+  private inlet?: Inlet
+  private outlet?: Outlet
+  /** The size of the largest message so far, which says how long confirmations may take. */
+  private largest = 0
+  private stage: 'running' | 'leaving' | 'stopped' = 'running'
+
+  constructor (private readonly given: Pick<TopicParts, 'clock' | 'random' | 'events' | 'identity' | 'member'>, private readonly discovery: Discovery) {
+    given.member.onRevoked = () => { this.review() }
+  }
+
+  publish (topic: string, data: unknown, parent?: Parent): Promise<void> {
+    try {
+      return this.openOutlet().post(topic, this.encode(data), parent === undefined ? undefined : { traceId: parent.traceId, session: parent.session })
+    } catch (err) {
+      const error = unsent(err, parent)
+      const refused = Promise.reject(error)
+      // This also keeps a message that nobody awaits from crashing the process.
+      refused.catch(() => { this.given.events.emit('warning', { code: error.code, message: `a message was not published: ${error.message}` }) })
+      return refused
+    }
+  }
+
+  async subscribe (pattern: string, listener: TopicListener, options: SubscribeOptions = {}): Promise<Subscription> {
+    if (this.stage !== 'running') { throw stopped() }
+    const inbox = new Inbox(checkPattern(pattern), checkSettings(callback<TopicListener>(), listener, 'subscribe\'s listener'), checkSettings(subscribeOptions, options, 'subscribe'), this.given.events)
+    const subscription = await (this.inlet ??= new Inlet(this.parts)).subscribe(pattern, inbox)
+    if (this.stage !== 'running') { throw stopped() }
+    return subscription
+  }
+
+  async broadcast (topic: string, data: unknown, options: BroadcastOptions = {}, parent?: Parent): Promise<BroadcastResult> {
+    try {
+      const { signal, ...checked } = checkSettings(broadcastOptions, options, 'broadcast')
+      const cancelled = (): ReachError => new ReachError('CANCELLED', `the broadcast to "${topic}" was cancelled. It may have arrived.`)
+      const signals = [signal, parent?.signal].filter(given => given !== undefined)
+      if (signals.some(({ aborted }) => aborted)) { throw cancelled() }
+      return await signals.reduce(async (work, given) => raceSignal(work, given, { translateError: cancelled }), this.confirm(topic, this.encode(data), checked, parent))
+    } catch (err) {
+      throw unsent(err, parent)
+    }
+  }
+
+  /** Call it when someone may have lost the right to publish or subscribe. */
+  review (): void {
+    this.outlet?.review()
+  }
+
+  /** Ends the subscriptions. Handlers that are still running may go on publishing. */
+  async leave (): Promise<void> {
+    this.stage = 'leaving'
+    if (this.inlet !== undefined) { await waitUpTo(this.given.clock, SECOND, this.inlet.close()) }
+  }
+
+  /** Waits until subscribers have what was published, for as long as they make progress, but no longer than `grace`. */
+  async stop (grace: number): Promise<void> {
+    this.stage = 'stopped'
+    if (this.outlet !== undefined) {
+      await this.flush(this.outlet, this.given.clock.monotonic() + grace)
+      this.outlet.audience.close()
+    }
+    await this.built?.gossip.stop()
+  }
+
+  private get parts (): TopicParts {
+    if (this.built !== undefined) { return this.built }
+    const { identity, member, events } = this.given
+    const { tenant } = identity.credential
+    const shared = { ...this.given, rights: new Rights(identity), messenger: new Messenger(member) }
+    return (this.built = { ...shared, listing: new Listing(this.discovery, member, tenant), gossip: new Gossip(member, shared.rights, events, tenant), bodies: new Bodies(shared) })
+  }
+
+  private openOutlet (): Outlet {
+    if (this.stage === 'stopped') { throw stopped() }
+    return (this.outlet ??= new Outlet(this.parts))
+  }
+
+  private encode (data: unknown): Buffer {
+    const value = encode(data, DATA)
+    this.largest = Math.max(this.largest, value.length)
+    return value
+  }
+
+  private async confirm (topic: string, value: Buffer, { all, priority, timeout = patienceFor(value.length) }: BroadcastOptions & { all: boolean }, parent?: Parent): Promise<BroadcastResult> {
+    const urgent = priority === 'control'
+    const sent = Promise.withResolvers<Confirmation>()
+    this.openOutlet().post(topic, value, { traceId: parent?.traceId, session: parent?.session, urgent, onSent: feeds => { sent.resolve(new Confirmation(feeds, urgent)) } }).catch(sent.reject)
+    const [expected, confirmation] = await Promise.all([
+      this.parts.listing.rollCall(topic, all, Math.min(timeout, 3 * SECOND)),
+      sent.promise.then(async confirmation => confirmation.wait(this.given.clock, timeout).then(() => confirmation))
+    ])
+    return confirmation.close(expected ?? (all ? this.acquaintances(topic) : []), all)
+  }
+
+  /** With no hub to list the tenant's agents, those that this one is connected to stand for them. */
+  private acquaintances (topic: string): Named[] {
+    const { member, events, rights } = this.parts
+    events.emit('warning', { code: 'UNREACHABLE', message: `no hub could list the members, so the broadcast to "${topic}" counts only subscribers and connected agents.` })
+    return [...member.gate.members()].map(([, credential]) => credential).filter(credential => credential.kind === 'agent' && rights.toTakePart(credential) === undefined)
+  }
+
+  private async flush (outlet: Outlet, deadline: number): Promise<void> {
+    const { clock, events } = this.given
+    const upTo = (ms: number): number => Math.min(ms, deadline - clock.monotonic())
+    await waitUpTo(clock, upTo(LOOKUP_PATIENCE), outlet.settled())
+    const confirmation = new Confirmation(new Set(outlet.audience.followers.map(({ feed }) => feed)), false)
+    for (let before = -1; confirmation.progress > before && upTo(1) > 0;) {
+      before = confirmation.progress
+      if (await confirmation.wait(clock, upTo(patienceFor(this.largest)))) { break }
+    }
+    const { missing } = confirmation.close()
+    if (missing.length > 0) { events.emit('warning', { code: 'UNREACHABLE', message: `stopped before its last messages were confirmed by ${missing.slice(0, 10).join(', ')}${missing.length > 10 ? ` and ${missing.length - 10} more` : ''}.` }) }
+  }
+}
