@@ -5,7 +5,7 @@ import { parseJson, readJson } from '../node/json.ts'
 import { MAX_VALUE_BYTES } from '../protocols/limits.ts'
 
 /** Room for the escapes that JSON adds to the largest value. */
-const MAX_TEXT = 4 * MAX_VALUE_BYTES
+export const MAX_TEXT = 4 * MAX_VALUE_BYTES
 const FIRST_BYTE_WAIT = 100
 
 /** A shell gives a pipe or a file on purpose. Node and ssh give their children a socket, and often leave it open and silent. */

@@ -55,6 +55,8 @@ export interface EventMap {
   refusal: { bound: string, peer?: string }
   /** A newer edition of one of the network's documents, such as its policy, is in force here. */
   document: { name: string, counter: number, hub: string }
+  /** A publisher stopped, and these subscribers had not confirmed its last messages. */
+  unconfirmed: { missing: string[] }
   hub: { id: string, connected: boolean }
   /** On a hub: a member's standing changed. */
   member: { id: string, name: string, tenant: string, state: 'enrolled' | 'online' | 'suspect' | 'offline' | 'revoked' }

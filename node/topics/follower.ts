@@ -33,7 +33,6 @@ export class Follower {
   /** It does not set the feed's pace until it has caught up. */
   isLagging = false
   private have: number
-  private missed = 0
   private target = 0
   private mustPush = true
   private isRunning = false
@@ -117,13 +116,12 @@ export class Follower {
     const { sent } = this.feed.history
     this.have = Math.min(have, this.feed.history.head)
     this.done = Math.max(this.done, Math.min(done, this.have))
-    this.missed = missed
     this.isMeshed = meshed
     this.mustPush ||= have < head
     this.isLagging &&= this.done < Math.min(head, sent)
     this.failures = 0
     this.failingSince = undefined
-    this.settle(end => end > this.done ? undefined : end > this.missed ? 'confirmed' : 'missing')
+    this.settle(end => end > missed ? 'confirmed' : 'missing', this.done)
     this.feed.heard(this, true)
   }
 
@@ -148,12 +146,11 @@ export class Follower {
     await waitUpTo(clock, wait, new Promise<void>(resolve => { this.interrupt = resolve }))
   }
 
-  private settle (receiptFor: (end: number) => Receipt | undefined): void {
+  private settle (receiptFor: (end: number) => Receipt, upTo = Infinity): void {
     for (const waiter of this.waiters) {
-      const receipt = receiptFor(waiter.end)
-      if (receipt === undefined) { continue }
+      if (waiter.end > upTo) { continue }
       this.waiters.delete(waiter)
-      waiter.settle(receipt)
+      waiter.settle(receiptFor(waiter.end))
     }
   }
 }

@@ -1,7 +1,7 @@
-import { asBuffer } from '../../protocols/bytes.ts'
 import { MAX_ENVELOPE_BYTES } from '../../protocols/broadcast/envelope.ts'
 import { hashOf } from '../../protocols/broadcast/sealing.ts'
 import { GOSSIP_PROTOCOL } from '../../protocols/broadcast/services.ts'
+import { asBuffer } from '../../protocols/bytes.ts'
 import { MiB, SECOND } from '../../protocols/limits.ts'
 import type { Rights } from './rights.ts'
 import type { Events } from '../../protocols/events.ts'

@@ -8,6 +8,11 @@ import type { CallerInfo } from '../interface.ts'
 export const DEFAULT_BUFFER = 65_536
 const MAX_BYTES = 128 * MiB
 
+export function describeMissed ({ pattern, count, reason, from }: Missed): string {
+  const what = count === undefined ? 'may have missed messages' : `missed ${count} message${count === 1 ? '' : 's'}`
+  return `the subscription to "${pattern}" ${what} from "${from.name}", ${reason === 'slow' ? 'because it is read too slowly' : 'which could not be sent again'}.`
+}
+
 /** One listener, and the messages that wait for it. */
 export class Inbox {
   private waiting = new Fifo<{ data: unknown, info: MessageInfo, size: number }>()
@@ -34,13 +39,11 @@ export class Inbox {
     const { pattern, options: { onMissed }, events } = this
     if (this.isClosed) { return }
     events.refuse(missed.reason === 'slow' ? 'slow subscriber' : 'lost messages', missed.from.id)
-    if (onMissed !== undefined) {
-      void (async () => onMissed({ pattern, ...missed }))().catch(err => { this.threw(err) })
-      return
+    if (onMissed === undefined) {
+      events.emit('warning', { code: missed.reason === 'slow' ? 'OVERLOADED' : 'UNREACHABLE', message: describeMissed({ pattern, ...missed }) })
+    } else {
+      (async () => onMissed({ pattern, ...missed }))().catch(err => { this.threw(err) })
     }
-    const { count, reason, from } = missed
-    const what = `the subscription to "${pattern}" ${count === undefined ? 'may have missed messages' : `missed ${count} message${count === 1 ? '' : 's'}`} from "${from.name}"`
-    events.emit('warning', reason === 'slow' ? { code: 'OVERLOADED', message: `${what}, because its listener is too slow.` } : { code: 'UNREACHABLE', message: `${what}, which could not be sent again.` })
   }
 
   close (): void {

@@ -40,6 +40,8 @@ export interface Receiver {
   askForRepair(publisher: string): void
 }
 
+const sizeOf = ({ values }: Batch): number => values instanceof Uint8Array ? values.length : values.pieces.length * PIECE_BYTES
+
 /** One publisher's feed, as a subscriber receives it: in order, with its bodies, and with every gap repaired or reported. */
 export class Reception {
   readonly from: CallerInfo
@@ -104,7 +106,7 @@ export class Reception {
       const stretch = this.sequence.take()
       if (stretch === undefined) { break }
       const batch = this.read(stretch)
-      const size = batch === undefined ? 0 : batch.values instanceof Uint8Array ? batch.values.length : batch.values.pieces.length * PIECE_BYTES
+      const size = batch === undefined ? 0 : sizeOf(batch)
       this.queue.push({ ...stretch, size, readable: this.complete(stretch, batch).catch(() => undefined) })
       this.queued += size
       if (this.queue.length === 1) { void this.handOver() }

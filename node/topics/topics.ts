@@ -45,7 +45,7 @@ export class Topics {
   private outlet?: Outlet
   /** The size of the largest message so far, which says how long confirmations may take. */
   private largest = 0
-  private stage: 'running' | 'leaving' | 'stopped' = 'running'
+  private isStopped = false
 
   constructor (private readonly given: Pick<TopicParts, 'clock' | 'random' | 'events' | 'identity' | 'member'>, private readonly discovery: Discovery) {
     given.member.onRevoked = () => { this.review() }
@@ -64,10 +64,10 @@ export class Topics {
   }
 
   async subscribe (pattern: string, listener: TopicListener, options: SubscribeOptions = {}): Promise<Subscription> {
-    if (this.stage !== 'running') { throw stopped() }
+    if (this.isStopped) { throw stopped() }
     const inbox = new Inbox(checkPattern(pattern), checkSettings(callback<TopicListener>(), listener, 'subscribe\'s listener'), checkSettings(subscribeOptions, options, 'subscribe'), this.given.events)
     const subscription = await (this.inlet ??= new Inlet(this.parts)).subscribe(pattern, inbox)
-    if (this.stage !== 'running') { throw stopped() }
+    if (this.isStopped) { throw stopped() }
     return subscription
   }
 
@@ -88,19 +88,14 @@ export class Topics {
     this.outlet?.review()
   }
 
-  /** Ends the subscriptions. Handlers that are still running may go on publishing. */
-  async leave (): Promise<void> {
-    this.stage = 'leaving'
-    if (this.inlet !== undefined) { await waitUpTo(this.given.clock, SECOND, this.inlet.close()) }
-  }
-
-  /** Waits until subscribers have what was published, for as long as they make progress, but no longer than `grace`. */
+  /** Waits until subscribers have what was published, for as long as they make progress, but no longer than `grace`. Then it unsubscribes. */
   async stop (grace: number): Promise<void> {
-    this.stage = 'stopped'
+    this.isStopped = true
     if (this.outlet !== undefined) {
       await this.flush(this.outlet, this.given.clock.monotonic() + grace)
       this.outlet.audience.close()
     }
+    if (this.inlet !== undefined) { await waitUpTo(this.given.clock, SECOND, this.inlet.close()) }
     await this.built?.gossip.stop()
   }
 
@@ -113,7 +108,7 @@ export class Topics {
   }
 
   private openOutlet (): Outlet {
-    if (this.stage === 'stopped') { throw stopped() }
+    if (this.isStopped) { throw stopped() }
     return (this.outlet ??= new Outlet(this.parts))
   }
 
@@ -151,6 +146,8 @@ export class Topics {
       if (await confirmation.wait(clock, upTo(patienceFor(this.largest)))) { break }
     }
     const { missing } = confirmation.close()
-    if (missing.length > 0) { events.emit('warning', { code: 'UNREACHABLE', message: `stopped before its last messages were confirmed by ${missing.slice(0, 10).join(', ')}${missing.length > 10 ? ` and ${missing.length - 10} more` : ''}.` }) }
+    if (missing.length === 0) { return }
+    events.emit('unconfirmed', { missing })
+    events.emit('warning', { code: 'UNREACHABLE', message: `this agent stopped before ${missing.length} of its subscribers, such as "${missing[0]}", had confirmed its last messages.` })
   }
 }

@@ -13,8 +13,8 @@ import type { Readable, Receiver } from './reception.ts'
 import type { Envelope } from '../../protocols/broadcast/envelope.ts'
 import type { Contact, Offer, Progress } from '../../protocols/broadcast/services.ts'
 import type { CardSubscription } from '../../protocols/broadcast/topic.ts'
-import type { Opened } from '../../protocols/signing.ts'
 import type { Credential } from '../../protocols/membership/credential.ts'
+import type { Opened } from '../../protocols/signing.ts'
 import type { CallerInfo } from '../interface.ts'
 
 const MAX_FEEDS = 8192

@@ -57,12 +57,11 @@ describe('publish and subscribe', function () {
     for (const tick of range(100_000)) { await publisher.publish('ticks', tick) }
     await publisher.stop()
 
-    for (const { data, missed } of heard.slice(0, 2)) {
+    for (const { data, missed } of heard) {
       expect(missed).to.deep.equal([])
       expect(data).to.have.length(100_000)
       expect(data.findIndex((tick, at) => tick !== at)).to.equal(-1)
     }
-    expect(heard[2].data).to.have.length(100_000)
   })
 
   it('carries the values that calls do, as they were when published, with a large one in its place', async () => {
