@@ -31,21 +31,28 @@ export function steeredComponents (stack: Stack, best: (peer: string) => Connect
 export class Circuits {
   private transport?: CircuitTransport
   private started?: Promise<CircuitTransport>
+  private readonly reservedOn = new WeakSet<Connection>()
 
   constructor (private readonly stack: Stack, private readonly best: (peer: string) => Connection | undefined, private readonly stopped: AbortSignal) {}
 
-  async dial (relay: Connection, peer: string, signal: AbortSignal): Promise<Connection> {
-    const options = { signal, upgrader: this.stack.components.upgrader, maxOutboundStreams: MAX_CIRCUITS }
+  /** `answered` is called once the relay has been heard from. */
+  async dial (relay: Connection, peer: string, signal: AbortSignal, answered: () => void): Promise<Connection> {
+    const onProgress = ({ type }: { type: string }): void => { if (type === 'circuit-relay:write-connect-message') { answered() } }
+    const options = { signal, onProgress, upgrader: this.stack.components.upgrader, maxOutboundStreams: MAX_CIRCUITS }
     return (await this.load()).dial(relay.remoteAddr.encapsulate(`/p2p-circuit/p2p/${peer}`), options)
   }
 
   /** The relay must be connected. The reservation lasts as long as that connection. */
   async reserve (relay: string): Promise<void> {
+    const connection = this.best(relay)
     await (await this.load()).reservationStore.addRelay(peerIdFromString(relay), 'configured')
+    if (connection !== undefined) { this.reservedOn.add(connection) }
   }
 
+  /** A connection that was replaced may have closed at the relay's end, and taken the reservation with it. */
   isReserved (relay: string): boolean {
-    return this.transport?.reservationStore.hasReservation(peerIdFromString(relay)) === true
+    const connection = this.best(relay)
+    return connection !== undefined && this.reservedOn.has(connection) && this.transport?.reservationStore.hasReservation(peerIdFromString(relay)) === true
   }
 
   async stop (): Promise<void> {

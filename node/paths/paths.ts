@@ -174,7 +174,12 @@ export class Paths {
     if (way.relay === undefined) { return this.parts.stack.transportManager.dial(way.address.encapsulate(`/p2p/${peer}`), { signal }) }
     const relay = await raceSignal(this.connect(way.relay, { at: { kind: 'relay', name: 'relay', addresses: way.at } }), signal)
     await raceSignal(this.parts.gate.greet(relay), signal)
-    return this.circuits.dial(relay, peer, signal)
+    let answered = false
+    return this.circuits.dial(relay, peer, signal, () => { answered = true }).catch(err => {
+      // No heartbeat watches the connection to another member's relay.
+      if (!answered && (signal.reason as Error | undefined)?.name === 'TimeoutError') { this.doubted.add(relay) }
+      throw err
+    })
   }
 
   private directWays (at: Whereabouts): Way[] {

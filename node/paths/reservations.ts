@@ -38,10 +38,11 @@ export class Reservations {
 
   constructor (private readonly parts: ReservationParts) {
     const { stack, stopped } = parts.member
-    stack.libp2p.addEventListener('connection:close', ({ detail }) => {
-      const peer = detail.remotePeer.toString()
-      if (this.listed.some(({ id }) => id === peer)) { this.after(FIRST_WAIT) }
-    })
+    for (const change of ['connection:open', 'connection:close'] as const) {
+      stack.libp2p.addEventListener(change, ({ detail }) => {
+        if (this.listed.some(({ id }) => id === detail.remotePeer.toString())) { this.after(FIRST_WAIT) }
+      })
+    }
     stopped.addEventListener('abort', () => { this.timer?.cancel() })
   }
 

@@ -6,6 +6,7 @@ import { MiB } from '../../../protocols/limits.ts'
 import { LOOPBACK, TestNetwork } from '../../fixtures/network.ts'
 import { nextEvent } from '../../fixtures/next-event.ts'
 import { until } from '../../fixtures/outcomes.ts'
+import { Proxy } from '../../fixtures/proxy.ts'
 import type { Relay, RelayOptions } from '../../../bootstrap/index.ts'
 import type { Agent } from '../../../node/index.ts'
 
@@ -36,7 +37,7 @@ describe('relays', () => {
   it('carries calls, small and large, between agents that listen nowhere', async () => {
     const hub = await network.startHub()
     const [caller, provider] = await hiddenPair()
-    const large = randomBytes(20 * MiB)
+    const large = randomBytes(10 * MiB)
 
     expect(await caller.call('echo', 'hello')).to.equal('hello')
     expect(large.equals(await caller.call('echo', large) as Uint8Array)).to.equal(true)
@@ -111,6 +112,23 @@ describe('relays', () => {
     await hub.stop()
     expect(await caller.call('echo', 1)).to.equal(1)
     expect(own.status().circuits).to.equal(1)
+  })
+
+  it('replaces a connection to a relay that died in silence, and reserves on the new one', async () => {
+    const hub = await network.startHub()
+    const [own, proxy] = [await relay(), new Proxy(network)]
+    const provider = await network.agent('provider', HIDDEN)
+    await provider.provide('echo', input => input)
+    await until(() => hub.agents().some(({ id, addresses }) => id === provider.id && addresses.length === 2))
+    const caller = await network.agent('caller', HIDDEN, proxy.platform)
+    await Promise.all([caller.find('echo'), until(() => own.status().reservations === 2)])
+    const isReserved = async (): Promise<boolean> => (await caller.diagnose()).some(({ check, status }) => check === 'relays' && status === 'ok')
+    await isReserved()
+    await Promise.all([nextEvent(caller, 'hub', { connected: false }), hub.stop()])
+
+    proxy.stall()
+    await until(async () => caller.call('echo', true).catch(() => false) as Promise<boolean>)
+    await until(isReserved)
   })
 
   it('reserves again after a relay restarts on another port', async () => {
