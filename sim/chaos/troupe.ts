@@ -3,7 +3,7 @@ import { LEASE } from '../../protocols/limits.ts'
 import { crowd, outcomeOf } from '../cast.ts'
 import type { Hub } from '../../bootstrap/interface.ts'
 import type { Agent } from '../../node/interface.ts'
-import type { Node, Sim } from '../interface.ts'
+import type { Node, Sim, SimAgentOptions } from '../interface.ts'
 
 /** One feature's part in a run of `chaos`. */
 export interface Activity {
@@ -23,6 +23,8 @@ export type Fault = (troupe: Troupe, lasting: () => Promise<void>) => Promise<vo
 /** What a fault may excuse. Any other error is a bug. */
 const EXCUSED = ['ok', 'NO_PROVIDER', 'UNREACHABLE', 'OVERLOADED', 'UNAVAILABLE', 'TIMEOUT', 'CANCELLED', 'OUTCOME_UNKNOWN', 'STOPPED']
 
+const HIDDEN: Array<Partial<SimAgentOptions>> = [{ nat: 'cone' }, { nat: 'cone', lan: 'office' }, { nat: 'symmetric' }, { listen: [] }]
+
 /** The hub and the agents of a run of `chaos`, each in its latest start. */
 export class Troupe {
   private readonly down = new Set<string>()
@@ -31,8 +33,9 @@ export class Troupe {
     const activities = workloads.map(workload => workload(sim))
     const hub = await sim.hub()
     const setup = async (agent: Agent): Promise<unknown> => Promise.all(activities.map(async activity => activity.setup(agent)))
-    const nats = [undefined, undefined, undefined, undefined, 'cone', 'symmetric'] as const
-    return new Troupe(sim, hub, await crowd(sim, count, index => ({ name: `agent-${index}`, setup, nat: sim.random.pick(nats) })), activities)
+    // In half of the runs nobody is public, so that most calls start on the relay.
+    const places = sim.random.pick([HIDDEN, [...HIDDEN, ...HIDDEN.map(() => ({}))]])
+    return new Troupe(sim, hub, await crowd(sim, count, index => ({ name: `agent-${index}`, setup, ...sim.random.pick(places) })), activities)
   }
 
   private constructor (readonly sim: Sim, public hub: Hub, readonly agents: Agent[], private readonly activities: Activity[]) {}

@@ -12,7 +12,10 @@ export default scenario({
 
     const survivor = caller.call('work')
     await sim.advance(10 * SECOND)
+    sim.pause(provider)
     sim.cut(provider, hub)
+    await sim.advance(1.5 * SECOND)
+    sim.resume(provider)
     assert.equal(await survivor, provider.id)
 
     const doomed = outcomeOf(caller.call('work'))
