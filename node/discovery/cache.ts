@@ -53,6 +53,8 @@ export interface CacheParts {
   tenant(): string
   /** Whether calls to the peer may still need its addresses. */
   inUse(id: string): boolean
+  /** A provider is online with a newer card, as it is after a restart. */
+  returned(id: string): void
   evicted(roster: Roster): void
 }
 
@@ -99,6 +101,7 @@ export class Cache {
     } else if (card.seq > known.card.seq) {
       this.unlist(known)
       known.card = card
+      if (presence === 'online') { this.parts.returned(card.id) }
     }
     this.judge(card.id, presence, stamp)
     this.list(Object.assign(known, heard))

@@ -41,6 +41,7 @@ export class Discovery {
       events,
       tenant: () => identity.credential.tenant,
       inUse: id => member.caller.link(id) !== undefined,
+      returned: id => { member.caller.link(id)?.returned() },
       evicted: roster => { this.finder.unwatch(roster) }
     })
     const hubLink = this.hubLink = new HubLink({

@@ -57,6 +57,8 @@ export class Link {
   troubled (): void { this.inTrouble = true }
   leaving (): void { this.isLeaving = true }
   opened (): void { this.isLeaving = false }
+  /** What its last start said no longer holds. */
+  returned (): void { this.isLeaving = false }
 
   retire (lane: Lane): void {
     this.lanes[lane.priority] = undefined

@@ -13,12 +13,18 @@ export default scenario({
 
     sim.crash(provider)
     await sim.agent({ name: 'squatter', host: 'box', listen: before[0][0].replace('127.0.0.1', '0.0.0.0') })
-    await sim.restart(provider)
+    const again = await sim.restart(provider)
     const restarted = sim.now
 
     assert.equal(await caller.call('work'), provider.id)
     assert.ok(sim.now - restarted < 100, `the first call took ${sim.now - restarted} ms`)
     assert.equal(records().length, 1)
     assert.notDeepEqual(records(), before)
+
+    // An orderly stop tells callers to send no more, which must not outlast it.
+    await again.stop()
+    await sim.restart(again)
+    assert.equal((await caller.find('work')).length, 1)
+    assert.equal(await caller.call('work'), provider.id)
   }
 })
