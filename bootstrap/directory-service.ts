@@ -183,6 +183,7 @@ export class DirectoryService {
   /** Returns whether the member was joined. */
   private part (id: string): boolean {
     const watcher = this.joined.get(id)
+    if (watcher !== undefined) { watcher.hasParted = true }
     for (const key of watcher?.interests ?? []) { this.watches.remove(watcher as Watcher, key) }
     this.appointer.forget(id)
     return this.joined.delete(id)

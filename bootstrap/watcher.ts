@@ -12,6 +12,8 @@ const PAGE_BYTES = 16 * MiB
 /** A joined member, as its hub sees it: what it watches, and what it has yet to be told. */
 export class Watcher {
   readonly interests = new Set<string>()
+  /** Set once the member has left or joined anew, when its connections are no longer this one's to end. */
+  hasParted = false
   /** Entries, not changes: however slow the member is, each is owed once. */
   private readonly owed = new Set<Entry>()
   private revocations: Buffer[] = []
@@ -60,7 +62,7 @@ export class Watcher {
       }
     } catch {
       // It has missed something, and catches up by joining again.
-      this.hub.paths.hangUp(id, 'a change could not be pushed')
+      if (!this.hasParted) { this.hub.paths.hangUp(id, 'a change could not be pushed') }
     }
     this.pushing = undefined
   }

@@ -73,6 +73,15 @@ describe('simulated faults', () => {
     expect(await outcomeOf(caller.call('tick'))).to.equal('NO_PROVIDER')
   })
 
+  it('leaves a restarted agent joined, though the hub had news for its last start', async () => {
+    sim.pause(caller)
+    await sim.agent(answering('another', 'work'))
+    await sim.restart(caller)
+    await sim.advance(2 * MINUTE)
+
+    expect(sim.events('hub', caller).filter(({ connected }) => !connected)).to.deep.equal([])
+  })
+
   it('skews one host\'s clock', async () => {
     await provider.provide('date', () => Date.now())
     sim.skew(provider, -MINUTE)
