@@ -72,7 +72,7 @@ export class SimFaults implements Faults {
 
   pause (node: Node): void {
     const life = this.life(node)
-    life.process.pause()
+    if (life.isUp) { life.process.pause() }
     this.note('pause', life.node.label, life)
   }
 

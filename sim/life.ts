@@ -68,7 +68,7 @@ export class Life {
 
   private end (state: 'stopped' | 'crashed'): void {
     if (this.isUp) { this.state = state }
-    if (state === 'crashed') { this.kill() }
+    if (state === 'crashed') { this.kill() } else { this.process.resume() }
   }
 
   private death (): Error | undefined {

@@ -4,9 +4,9 @@ import { Troupe } from '../chaos/troupe.ts'
 import { scenario } from '../scenario.ts'
 import type { Fault, Workload } from '../chaos/troupe.ts'
 
-const STEPS = 40
+const STEPS = 60
 /** Between steps. Most are short, so that faults land in the middle of calls. */
-const GAPS = [0, 0, 1, 3, 10, 50, 300, 2 * SECOND]
+const GAPS = [0, 0, 1, 3, 10, 50, 300, SECOND]
 /** How long a fault lasts: around each of the timeouts that the product has. */
 const SPANS = [5, 200, 2 * SECOND, 4 * SECOND, 12 * SECOND, 70 * SECOND]
 
@@ -25,7 +25,7 @@ export default scenario({
     const going: Array<Promise<unknown>> = []
 
     for (let step = 0; step < STEPS; step++) {
-      const work = random.fraction() < 0.25 ? random.pick(chosen)(troupe, async () => sim.advance(random.pick(SPANS))) : troupe.act()
+      const work = random.fraction() < 0.15 ? random.pick(chosen)(troupe, async () => sim.advance(random.pick(SPANS))) : troupe.act()
       // It is awaited below, and fails the run there.
       work.catch(() => {})
       going.push(work)
