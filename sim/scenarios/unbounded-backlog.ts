@@ -24,8 +24,8 @@ export default scenario({
     assert.deepEqual(new Set(await Promise.all(calls)), new Set(['ok', 'OVERLOADED']))
     const refused = sim.events('call:end').filter(({ error }) => error === 'OVERLOADED')
     assert.ok(refused.length > 450, `only ${refused.length} calls were refused`)
-    const prompt = refused.filter(({ ms }) => ms < 20)
-    assert.ok(prompt.length > 0.8 * refused.length, `only ${prompt.length} of ${refused.length} refusals came at once`)
+    assert.deepEqual(refused.filter(({ ms }) => ms > 50), [], 'a refusal did not come at once')
+    assert.deepEqual(sim.events('call:retry'), [], 'a retry added to the flood')
     // Answers are held until they are acknowledged.
     assert.ok(mostHeld <= 2 * (CONCURRENCY + QUEUE), `the provider held ${mostHeld} calls`)
   }
