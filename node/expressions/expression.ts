@@ -15,7 +15,7 @@ export interface ExpressionOptions {
   variables?: readonly string[]
   /** Whether it must give true or false. */
   condition?: boolean
-  /** How much work one evaluation may do. A million steps take some tens of milliseconds. Default: 100,000. */
+  /** How much work one evaluation may do. A million steps take about 100 ms. Default: 100,000. */
   steps?: number
 }
 

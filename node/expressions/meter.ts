@@ -4,6 +4,8 @@ type Evaluate = (this: ASTNode, ...state: unknown[]) => unknown
 
 /** Text and bytes are handled in bulk, so this many count as one step. */
 const BYTES_A_STEP = 16
+/** Making an error is slow, and a loop may swallow one on every turn. */
+const ERROR_STEPS = 200
 const WALKING_OPERATORS = new Set(['==', '!=', 'in', '+', '<', '<=', '>', '>=', 'call', 'rcall'])
 /** These take no longer for a large value, or are charged turn by turn. */
 const SHALLOW_FUNCTIONS = new Set(['size', 'has', 'dyn', 'type', 'bind', 'all', 'exists', 'exists_one', 'map', 'filter', 'orValue', 'or', 'hasValue', 'value'])
@@ -19,6 +21,7 @@ export function nodesOf (node: ASTNode): ASTNode[] {
 /** Bounds an evaluation by counting its steps. cel-js bounds only an expression's size, and a short one can loop for hours. */
 export class Meter {
   private left = 0
+  private lastError: unknown
   /** Made once, since `exists` and `||` swallow errors and go on. */
   private readonly spent = new Error('out of steps')
 
@@ -41,9 +44,14 @@ export class Meter {
     let evaluate = (node as ASTNode & { evaluate: Evaluate }).evaluate
     const metered: Evaluate = (evaluator, ast, context) => {
       this.charge(1)
-      const value = evaluate.call(node, evaluator, ast, context)
-      if (isWalked) { this.weigh(value) }
-      return value
+      try {
+        const value = evaluate.call(node, evaluator, ast, context)
+        if (isWalked) { this.weigh(value) }
+        return value
+      } catch (err) {
+        if (err !== this.lastError) { this.left -= ERROR_STEPS }
+        throw (this.lastError = err)
+      }
     }
     // A node replaces its own `evaluate` when it first runs.
     Object.defineProperty(node, 'evaluate', { get: () => metered, set: (specialised: Evaluate) => { evaluate = specialised } })

@@ -22,6 +22,7 @@ describe('expressions', () => {
     const loops = compileExpression('l.exists(a, l.exists(b, l.exists(c, l.exists(d, a < 0)))) || true')
     expect(() => loops.evaluate({ l: range(1000) })).to.throw(/more than 100000 steps/)
     expect(loops.evaluate({ l: [1] })).to.equal(true)
+    expect(() => run('l.exists(a, a.missing)', { l: range(1000) })).to.throw(/steps/)
     for (const [step, seed] of [['a + a', 'text'], ['a + a', [1]], ['[a, a]', 1]]) { expect(() => run(doubling(String(step)), { seed })).to.throw(/steps/) }
   })
 
