@@ -1,6 +1,7 @@
 import { isTopicKey } from '../protocols/broadcast/topic.ts'
 import { admitsTenant, listedNames } from '../protocols/card.ts'
 import { nearNames } from '../protocols/near-names.ts'
+import { Vocabulary } from '../protocols/routing-rules.ts'
 import type { Entry } from './directory.ts'
 import type { Interest, NearName } from '../protocols/directory.ts'
 
@@ -8,13 +9,29 @@ export function isVisible ({ card }: Entry, viewer: string): boolean {
   return admitsTenant(card.credential, card.allowedTenants, viewer)
 }
 
+const isOnline = ({ presence }: Entry): boolean => presence === 'online'
+
 /** The directory's entries, by tenant and capability. */
 export class Catalog {
+  /** A name outside it is kept, and never listed. */
+  vocabulary = new Vocabulary()
   private readonly providers = new Map<string, Map<string, Set<Entry>>>()
 
   /** How many of the tenants' capabilities have a provider online. */
   get size (): number {
-    return [...this.providers.values()].flatMap(byName => [...byName]).filter(([name, entries]) => !isTopicKey(name) && [...entries].some(({ presence }) => presence === 'online')).length
+    return [...this.provided().values()].flat().filter(name => this.vocabulary.allows(name)).length
+  }
+
+  /** For each tenant, the capabilities that a member online has on its card, in the vocabulary or not. */
+  provided (): Map<string, string[]> {
+    return new Map([...this.providers].map(([tenant, byName]) => [tenant, [...byName].filter(([name, entries]) => !isTopicKey(name) && [...entries].some(isOnline)).map(([name]) => name)]))
+  }
+
+  /** A tenant's providers that are online. */
+  online (tenant: string): Entry[] {
+    const entries = new Set<Entry>()
+    for (const providers of this.providers.get(tenant)?.values() ?? []) { providers.forEach(entry => entries.add(entry)) }
+    return [...entries].filter(isOnline)
   }
 
   add (entry: Entry): void {
@@ -35,7 +52,8 @@ export class Catalog {
 
   /** The online providers that a member of tenant `viewer` may see. */
   find ({ tenant, capability }: Interest, viewer: string): Entry[] {
-    return [...this.providers.get(tenant)?.get(capability) ?? []].filter(entry => entry.presence === 'online' && isVisible(entry, viewer))
+    if (!this.vocabulary.allows(capability)) { return [] }
+    return [...this.providers.get(tenant)?.get(capability) ?? []].filter(entry => isOnline(entry) && isVisible(entry, viewer))
   }
 
   /** Those that are not online, last seen first. */

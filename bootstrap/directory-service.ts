@@ -5,6 +5,7 @@ import { SECOND } from '../protocols/limits.ts'
 import { denial } from '../protocols/membership/trust.ts'
 import { RATE } from '../protocols/ratings.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
+import { CatalogService } from './catalog-service.ts'
 import { DhtAppointer } from './dht-appointer.ts'
 import { Directory } from './directory.ts'
 import { Federation } from './federation.ts'
@@ -33,6 +34,7 @@ export class DirectoryService {
   readonly directory: Directory
   readonly federation: Federation
   readonly ratings: Ratings
+  readonly catalogs: CatalogService
   private readonly appointer: DhtAppointer
   private readonly joined = new Map<string, Watcher>()
   private readonly watches: Watches
@@ -48,6 +50,7 @@ export class DirectoryService {
     this.appointer = new DhtAppointer({ ...parts, clock, directory })
     this.watches = new Watches(events)
     this.ratings = new Ratings({ ...parts, clock, directory, changed: entry => { this.watches.push(entry) } })
+    this.catalogs = new CatalogService(parts.member, directory.catalog, events)
     this.settledAt = directory.entries.size === 0 ? 0 : clock.monotonic() + SETTLING
 
     services.provide(JOIN, async (request, from) => this.join(request, from))
@@ -90,6 +93,7 @@ export class DirectoryService {
       const entry = this.directory.entries.get(id)
       this.part(id)
       member.revoke(signed)
+      if (entry !== undefined) { this.catalogs.changed(entry) }
       this.guarded(() => {
         if (entry !== undefined) { this.directory.remove(entry) }
         this.federation.retire(id)
@@ -141,7 +145,7 @@ export class DirectoryService {
     const { catalog, stamp } = this.directory
     const { tenant } = watcher.credential
     for (const interest of remove) { this.watches.remove(watcher, interestKey(interest)) }
-    for (const interest of add) { this.watches.add(watcher, interestKey(interest)) }
+    for (const interest of add.filter(({ capability }) => catalog.vocabulary.allows(capability))) { this.watches.add(watcher, interestKey(interest)) }
     const found = new Set(add.flatMap(interest => catalog.find(interest, tenant)))
     const near = add.length === 1 && found.size === 0 ? catalog.near(add[0], tenant) : []
     return { stamp, listings: watcher.page(found), near, settling: this.parts.platform.clock.monotonic() < this.settledAt }
@@ -195,6 +199,7 @@ export class DirectoryService {
     if (entry.stamp > this.pushed) {
       this.pushed = entry.stamp
       this.watches.push(entry, before)
+      this.catalogs.changed(entry, before)
     }
     if (entry.hub === member.id) {
       this.federation.share(entry, entry.card !== before)

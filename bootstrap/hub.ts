@@ -12,19 +12,22 @@ import { joinNetwork } from './certification.ts'
 import { SWEEP } from './directory.ts'
 import { agentReports, capabilityReports } from './reports.ts'
 import { RouteInspector } from './route-inspector.ts'
+import { loadRouting } from './routing-desk.ts'
 import type { Authority } from './authority.ts'
 import type { DirectoryService } from './directory-service.ts'
-import type { AgentReport, CapabilityReport, Hub, HubStatus, InviteOptions, RevokedMember } from './interface.ts'
+import type { AgentReport, CapabilityReport, Hub, HubStatus, InviteOptions, RevokedMember, Routing } from './interface.ts'
 import type { Invites } from './invites.ts'
 import type { MailboxService } from './mailbox-service.ts'
 import type { Press } from './press.ts'
 import type { Switchboard } from './relay/switchboard.ts'
 import type { Roll } from './roll.ts'
+import type { RoutingDesk } from './routing-desk.ts'
 import type { Database } from '../node/database.ts'
 import type { HttpSide } from '../node/http/listen.ts'
 import type { LocalHub } from '../node/identity/local-hub.ts'
 import type { Member } from '../node/member/member.ts'
 import type { Platform } from '../node/platform/platform.ts'
+import type { IntentExplanation, IntentQuery } from '../protocols/catalog.ts'
 import type { Timer } from '../protocols/clock.ts'
 import type { EventMap, Events, Listener } from '../protocols/events.ts'
 import type { HubAddress, Invite } from '../protocols/membership/invite.ts'
@@ -47,6 +50,7 @@ export interface HubParts {
   mailbox: MailboxService
   switchboard: Switchboard
   press: Press
+  routing: RoutingDesk
   /** Whether to leave a notice under `REACH_HOME`. */
   isOnDisk: boolean
   serveHttp?(hub: Hub): Promise<HttpSide>
@@ -117,6 +121,15 @@ export class ReachHub implements Hub {
     await this.#running().press.publish(name, body)
   }
 
+  async applyRouting (given: string | Partial<Routing>): Promise<void> {
+    const routing = await loadRouting(given, this.#parts.platform.storage)
+    await this.#running().routing.publish(routing)
+  }
+
+  routing (): Routing {
+    return this.#parts.routing.current
+  }
+
   status (): HubStatus {
     const { service: { directory, federation, size }, member, roll, events, platform } = this.#running()
     const agents = { online: 0, suspect: 0, offline: 0 }
@@ -133,6 +146,7 @@ export class ReachHub implements Hub {
       hubs: federation.reports,
       dhtServers: dhtServers(member.documents.get(DHT_DOCUMENT)).map(({ id }) => id),
       capabilities: directory.catalog.size,
+      ...this.#parts.routing.names(),
       relay: this.#parts.switchboard.load,
       refusals: { ...events.refusals }
     }
@@ -148,6 +162,10 @@ export class ReachHub implements Hub {
 
   async explain (agent: string, query: RouteQuery): Promise<Explanation> {
     return this.#routes.explain(agent, query)
+  }
+
+  async explainIntent (agent: string, query: IntentQuery): Promise<IntentExplanation> {
+    return this.#routes.explainIntent(agent, query)
   }
 
   async inspect (agent: string): Promise<CachedCapability[]> {
@@ -198,6 +216,7 @@ export class ReachHub implements Hub {
   async #shutDown (): Promise<void> {
     const { service, member, database, platform: { storage } } = this.#parts
     service.close()
+    this.#parts.routing.stop()
     for (const timer of this.#timers) { timer.cancel() }
     if (this.#noticed) { storage.remove(localHubPath(storage, this.id)) }
     await Promise.all([this.#http?.close(), member.stop()])

@@ -1,4 +1,6 @@
+import type { Adapter } from '../node/interface.ts'
 import type { Capability } from '../protocols/card.ts'
+import type { IntentExplanation, IntentQuery } from '../protocols/catalog.ts'
 import type { Presence } from '../protocols/directory.ts'
 import type { EventMap, Listener } from '../protocols/events.ts'
 import type { CachedCapability, Explanation, RouteQuery } from '../protocols/routing.ts'
@@ -16,6 +18,25 @@ export interface HubOptions {
   invite?: string
   /** The bytes a second that each member may send through it as a relay. Default: 100 MB. */
   relayRate?: number
+  /** The network's routing file: a path, or the parsed object. It is applied on the first start, and on any start after it was edited. */
+  routing?: string | Partial<Routing>
+}
+
+/** What holds for every caller in the network. */
+export interface Routing {
+  /** Other names for `ask` and `match`, each with the capability that it stands for. */
+  aliases: Record<string, string>
+  /** Groups of words or phrases that mean the same. */
+  synonyms: string[][]
+  /** In CEL alone. */
+  adapters: Adapter[]
+  /** The only names that may be provided, where `*` stands for any text. Default: any. */
+  vocabulary?: string[]
+}
+
+export interface NameGroup {
+  tenant: string
+  names: string[]
 }
 
 export interface RelayOptions extends Pick<HubOptions, 'announce' | 'relayRate'> {
@@ -112,6 +133,10 @@ export interface HubStatus {
   /** The agents that keep the directory going when no hub is left. */
   dhtServers: string[]
   capabilities: number
+  /** Capability names that seem to mean the same. None with a vocabulary. */
+  lookAlikes: NameGroup[]
+  /** Names that members provide and hubs do not list. */
+  outsideVocabulary: NameGroup[]
   /** What it carries as a relay. */
   relay: RelayLoad
   /** How much each bound has turned away. */
@@ -135,11 +160,16 @@ export interface Hub extends AsyncDisposable {
   invite(options?: InviteOptions): Promise<string>
   /** Revokes a peer id, or every replica with a name, and closes their invites to new keys. */
   revoke(nameOrPeerId: string, options?: { tenant?: string }): Promise<RevokedMember[]>
+  /** Replaces the network's routing file, from a path or the parsed object. Resolves once the members that the hub can reach have it. */
+  applyRouting(routing: string | Partial<Routing>): Promise<void>
+  routing(): Routing
   status(): HubStatus
   agents(): AgentReport[]
   capabilities(): CapabilityReport[]
   /** Asks a live agent, by name or peer id, where its next such call would go, and why. */
   explain(agent: string, query: RouteQuery): Promise<Explanation>
+  /** Asks a live agent what its `ask` would do with a text. */
+  explainIntent(agent: string, query: IntentQuery): Promise<IntentExplanation>
   /** Asks a live agent for its cache of providers, with what it has measured and its breakers. */
   inspect(agent: string): Promise<CachedCapability[]>
   /** Returns a function that stops listening. */

@@ -1,4 +1,5 @@
 import { checkSettings, settings } from '../node/options.ts'
+import { EXPLAIN_INTENT, intentQuery } from '../protocols/catalog.ts'
 import { quote } from '../protocols/field-path.ts'
 import { SECOND } from '../protocols/limits.ts'
 import { denial } from '../protocols/membership/trust.ts'
@@ -7,10 +8,11 @@ import { ReachError } from '../protocols/reach-error.ts'
 import { ASK_AGENT, EXPLAIN, INSPECT, routeQuery } from '../protocols/routing.ts'
 import type { Directory } from './directory.ts'
 import type { Member } from '../node/member/member.ts'
+import type { IntentExplanation, IntentQuery } from '../protocols/catalog.ts'
 import type { CachedCapability, Explanation, RouteQuery } from '../protocols/routing.ts'
 
-/** The agent may have to look the capability up first. */
-const PATIENCE = { timeout: 10 * SECOND }
+/** The agent may have to look the capability up first, or wait for its `decide` hook. */
+const PATIENCE = { timeout: 14 * SECOND }
 
 /** Asks a live agent how it routes. */
 export class RouteInspector {
@@ -25,19 +27,24 @@ export class RouteInspector {
     return EXPLAIN.reply.parse(await this.ask(agent, checkSettings(settings(routeQuery.shape), query, 'explain')))
   }
 
+  async explainIntent (agent: string, query: IntentQuery): Promise<IntentExplanation> {
+    return EXPLAIN_INTENT.reply.parse(await this.ask(agent, checkSettings(settings(intentQuery.shape), query, 'explainIntent')))
+  }
+
   async inspect (agent: string): Promise<CachedCapability[]> {
     return INSPECT.reply.parse(await this.ask(agent))
   }
 
-  private async ask (agent: string, query?: RouteQuery): Promise<unknown> {
+  private async ask (agent: string, query?: RouteQuery | IntentQuery): Promise<unknown> {
     const id = this.find(agent)
     const hub = this.directory.entries.get(id)?.hub ?? this.member.id
     return hub === this.member.id ? this.askOwn(id, query) : this.member.services.request(hub, ASK_AGENT, { agent: id, query }, PATIENCE)
   }
 
-  private async askOwn (id: string, query?: RouteQuery): Promise<unknown> {
+  private async askOwn (id: string, query?: RouteQuery | IntentQuery): Promise<unknown> {
     const { services } = this.member
-    return query === undefined ? services.request(id, INSPECT, null, PATIENCE) : services.request(id, EXPLAIN, query, PATIENCE)
+    if (query === undefined) { return services.request(id, INSPECT, null, PATIENCE) }
+    return 'text' in query ? services.request(id, EXPLAIN_INTENT, query, PATIENCE) : services.request(id, EXPLAIN, query, PATIENCE)
   }
 
   /** Replicas measure apart, so a name must fit one agent. */

@@ -21,6 +21,7 @@ import { servePaths } from './relay/path-service.ts'
 import { Switchboard, relayRateSetting } from './relay/switchboard.ts'
 import { serveRollCall } from './roll-call.ts'
 import { Roll } from './roll.ts'
+import { RoutingDesk, loadRouting } from './routing-desk.ts'
 import type { HubParts } from './hub.ts'
 import type { Hub, HubOptions } from './interface.ts'
 import type { Platform } from '../node/platform/platform.ts'
@@ -36,6 +37,7 @@ export const hubOptions = settings({
   http: z.preprocess(value => value === false ? null : value, httpOptions.nullable()).prefault({}),
   dataDir: dataDirSetting.optional(),
   relayRate: relayRateSetting,
+  routing: z.unknown().optional(),
   invite: z.string('must be the text of an invite. Did you await hub.invite({ hub: true })?').optional()
 })
 
@@ -69,11 +71,12 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const service: DirectoryService = new DirectoryService({ platform, database, trust, events, member, roll, journal, press })
   const switchboard = new Switchboard({ member, clock, events, rate: options.relayRate })
   servePaths({ platform, events, member, directory: service.directory })
+  const routing = new RoutingDesk({ clock, events, database, member, service, press })
   const mailbox = new MailboxService({ database, clock, events, member, directory: service.directory })
   serveRollCall(member.services, service.directory, clock)
   const { http } = options
   const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, events)
-  return { platform, events, database, authority, invites, roll, member, service, mailbox, switchboard, press, serveHttp, isOnDisk: options.dataDir !== false }
+  return { platform, events, database, authority, invites, roll, member, service, mailbox, switchboard, press, routing, serveHttp, isOnDisk: options.dataDir !== false }
 }
 
 /** The invite, if this hub has still to join with it. It has joined once it has said where it is. */
@@ -91,6 +94,7 @@ export async function startHub (given: HubOptions, platform: Platform, events = 
   const options = checkSettings(hubOptions, given, 'createHub')
   const { dataDir = join(platform.storage.home, 'hub') } = options
   const invite = options.invite === undefined ? undefined : readInvite(options.invite)
+  const routing = options.routing === undefined ? undefined : await loadRouting(options.routing, platform.storage)
   const database = Database.openOrFail(platform.storage, dataDir !== false && resolve(dataDir), HUB_FORMAT)
   let hub: ReachHub | undefined
   try {
@@ -98,6 +102,7 @@ export async function startHub (given: HubOptions, platform: Platform, events = 
     hub = new ReachHub(parts)
     await hub.start(stillNeeded(invite, parts, database))
     rememberPorts(options.listen, parts.member.stack.transportManager.getAddrs(), database)
+    if (routing !== undefined) { await parts.routing.publishIfEdited(routing) }
     return hub
   } catch (err) {
     if (hub === undefined) { database.close() } else { await hub.stop() }

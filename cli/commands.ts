@@ -16,6 +16,7 @@ export const COMMANDS: Array<{ register(program: Command): void }> = await Promi
   import('./commands/agents.ts'),
   import('./commands/capabilities.ts'),
   import('./commands/call.ts'),
+  import('./commands/ask.ts'),
   import('./commands/topics.ts'),
   import('./commands/route.ts'),
   import('./commands/sim.ts')

@@ -47,6 +47,11 @@ export function withSelection (command: Command): Command {
     .option('--session <id>', 'calls that share one go to one provider')
 }
 
+export function probability (text: string): number {
+  if (text.trim() === '' || !(Number(text) >= 0 && Number(text) <= 1)) { throw new InvalidArgumentError('It must be a number from 0 to 1.') }
+  return Number(text)
+}
+
 /** What every command takes. */
 export function withBasics (command: Command): Command {
   return command

@@ -4,7 +4,7 @@ import { checkSettings, settings } from './options.ts'
 import type { Verbs } from './calling/verbs.ts'
 import type { Discovery } from './discovery/discovery.ts'
 import type { Identity } from './identity/identity.ts'
-import type { Agent, CallOptions, ExplainOptions, FanoutOptions, FanoutOutcome, FindOptions, Finding, PeerInfo, Provided, ProviderInfo, Stats } from './interface.ts'
+import type { Agent, AskOptions, CallOptions, ExplainOptions, FanoutOptions, FanoutOutcome, FindOptions, Finding, IntentExplanation, Match, MatchOptions, PeerInfo, Provided, ProviderInfo, Stats } from './interface.ts'
 import type { Member } from './member/member.ts'
 import type { Reachability } from './paths/reachability.ts'
 import type { Provider } from './providing/provider.ts'
@@ -85,6 +85,22 @@ export class ReachAgent implements Agent {
 
   async explain (capability: string, options?: ExplainOptions): Promise<Explanation> {
     return this.#parts.verbs.explain(capability, options)
+  }
+
+  async match (text: string, options?: MatchOptions): Promise<Match[]> {
+    return this.#parts.verbs.asking.match(text, options)
+  }
+
+  async ask<Output> (text: string, input?: unknown, options?: AskOptions): Promise<Output> {
+    return await this.#parts.verbs.asking.ask(text, input, options) as Output
+  }
+
+  async explainIntent (text: string, options?: MatchOptions): Promise<IntentExplanation> {
+    return this.#parts.verbs.asking.explain(text, options)
+  }
+
+  async confirm (text: string, capability: string, options?: Pick<MatchOptions, 'tenant'>): Promise<void> {
+    return this.#parts.verbs.asking.confirm(text, capability, options)
   }
 
   submit (capability: string, input?: unknown, options?: SubmitOptions): Promise<Task> {

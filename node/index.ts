@@ -5,6 +5,8 @@ import type { Agent, AgentOptions } from './interface.ts'
 import type { CapabilityMap } from './schema-types.ts'
 
 export { ReachError } from '../protocols/reach-error.ts'
+export { localEmbedder } from './intent/local-embedder.ts'
+export { openAiEmbedder } from './intent/open-ai-embedder.ts'
 export type { ErrorCode } from '../protocols/reach-error.ts'
 export type { Priority } from '../protocols/channel/priority.ts'
 export type { EventMap } from '../protocols/events.ts'

@@ -1,3 +1,4 @@
+import type { IntentExplanation, IntentRoute, IntentSettings, Match, MatchOptions, VerdictOptions } from './intent/interface.ts'
 import type { Adapter, BreakerOptions, Explanation, FanoutOutcome, Measures, ProviderRef } from './routing/interface.ts'
 import type { Accepted, CapabilityMap, Parsed, Received, Schema, Sent } from './schema-types.ts'
 import type { Reliability, Row, SubmitOptions, Task, TaskControl, Transaction } from './tasks/interface.ts'
@@ -7,11 +8,12 @@ import type { Finding } from '../protocols/diagnosis.ts'
 import type { EventMap, Listener } from '../protocols/events.ts'
 
 export type { Finding }
+export type * from './intent/interface.ts'
 export type * from './routing/interface.ts'
 
 export type * from './topics/interface.ts'
 
-export interface AgentOptions {
+export interface AgentOptions extends IntentSettings {
   /** Replicas share a name, each with its own id. */
   name: string
   /** Default: `REACH_INVITE`. Not needed after the first start, nor beside a hub under the same `REACH_HOME`. */
@@ -66,6 +68,12 @@ export interface FanoutOptions extends Omit<CallOptions, 'onProvider'> {
   concurrency?: number
   /** Stop after this many successes, and cancel the rest. Default: no limit. */
   first?: number
+}
+
+/** `timeout` covers the match and the call. */
+export interface AskOptions extends CallOptions, VerdictOptions {
+  /** Told where the intent goes, before the call. */
+  onRoute?(route: IntentRoute): void
 }
 
 export interface ProvideOptions<Input = Schema, Output = Schema> {
@@ -147,6 +155,10 @@ export interface Calling<Map = CapabilityMap> {
   notify<N extends Name<Map>>(capability: N, ...rest: InputThen<Map[N], CallOptions>): Promise<void>
   /** Calls every provider, and yields each outcome as it arrives. Leaving the loop cancels the rest. */
   fanout<N extends Name<Map>>(capability: N, ...rest: InputThen<Map[N], FanoutOptions>): AsyncIterableIterator<FanoutOutcome<Received<Map[N], 'output'>>>
+  /** The capabilities that a tag or a sentence may mean: up to ten, best first, low confidences included. */
+  match(text: string, options?: MatchOptions): Promise<Match[]>
+  /** Calls the best match, if its confidence is 0.7 or more. */
+  ask<Output = unknown>(text: string, input?: unknown, options?: AskOptions): Promise<Output>
   /** A durable task. Resolves once it is on this agent's disk. */
   submit<N extends Name<Map>>(capability: N, ...rest: InputThen<Map[N], SubmitOptions>): Promise<Task<Received<Map[N], 'output'>>>
   /** The providers that this agent may call now. */
@@ -192,6 +204,10 @@ export interface Agent<Map = CapabilityMap> extends Calling<Map>, Topical, Async
   rate(capability: Name<Map>, provider: string | { id: string }, score: number): Promise<void>
   /** Where the next call would go, and why each provider is kept or dropped. It runs no handler. */
   explain(capability: Name<Map>, options?: ExplainOptions): Promise<Explanation>
+  /** What `ask` would do with a text. It calls nothing. */
+  explainIntent(text: string, options?: MatchOptions): Promise<IntentExplanation>
+  /** Keeps a text that proved to mean this capability as an example of it, in this agent's memory. */
+  confirm(text: string, capability: Name<Map>, options?: Pick<MatchOptions, 'tenant'>): Promise<void>
   /** Finds a task that this agent submitted, also after a restart. */
   task<Output = unknown>(id: string): Promise<Task<Output>>
   readonly tasks: TaskControl

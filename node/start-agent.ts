@@ -6,12 +6,13 @@ import { Verbs } from './calling/verbs.ts'
 import { servesDht } from './discovery/dht-servers.ts'
 import { Discovery } from './discovery/discovery.ts'
 import { openIdentity } from './identity/open-identity.ts'
+import { Asking, intentShape } from './intent/asking.ts'
 import { Member } from './member/member.ts'
 import { addressSetting, checkSettings, dataDirSetting, settings } from './options.ts'
 import { Reachability } from './paths/reachability.ts'
 import { isOnOneHost } from './paths/standing.ts'
 import { Provider } from './providing/provider.ts'
-import { adaptersSetting, loadAdapters } from './routing/adapters-setting.ts'
+import { adaptersSetting, followSharedAdapters, loadAdapters } from './routing/adapters-setting.ts'
 import { Adapters } from './routing/adapters.ts'
 import { serveInspection } from './routing/inspection.ts'
 import { Rater } from './routing/rater.ts'
@@ -34,7 +35,8 @@ export const agentOptions = settings({
   dataDir: dataDirSetting.optional(),
   adapters: adaptersSetting,
   store: storeSetting.optional(),
-  allowedTenants: z.array(plainName.or(z.literal('*'))).max(256).default([])
+  allowedTenants: z.array(plainName.or(z.literal('*'))).max(256).default([]),
+  ...intentShape
 })
 
 /** No other host can join a network whose hubs are all on loopback, so its agents open no port to one. */
@@ -74,14 +76,17 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   })
   const router = new Router({ caller, events, clock, random, adapters, finder: discovery.finder }, discovery.cache, () => identity.credential.tenant)
   const rater = new Rater(router, discovery.hubLink, member.services)
+  followSharedAdapters(adapters, member.documents, events)
   serveInspection(member.services, router)
   const topics = new Topics({ clock, random, events, identity, member }, discovery)
-  const verbs = new Verbs({ caller, router, topics, events, random, stopped })
+  const asking = new Asking({ clock, events, member, identity, discovery, settings: options }, () => verbs)
+  const verbs: Verbs = new Verbs({ caller, router, asking, topics, events, random, stopped })
   const tasks = new Tasks({ platform, events, identity, member, discovery, store, provider: () => provider })
   const provider: Provider = new Provider({ clock, events, identity, verbs, tasks, allowedTenants, publisher: discovery.publisher })
   const agent = new ReachAgent({ events, identity, member, discovery, reachability, provider, rater, verbs, tasks, topics })
   try {
     await startRelaying?.(member)
+    await asking.start()
     await member.start()
     rememberPorts(wanted, member.stack.transportManager.getAddrs(), identity.database)
     await discovery.start()

@@ -51,6 +51,14 @@ export interface EventMap {
   miss: { capability: string, tenant: string, near: string[] }
   /** A call has to wait for its turn at a capability. `waiting` counts it too. */
   queued: { capability: string, waiting: number }
+  /** This agent's copy of a tenant's catalog has changed, on a hub's word. */
+  catalog: { tenant: string, entries: number }
+  /** An `ask` was matched. `best` is the likeliest capability, whether or not it is called. */
+  intent: { tenant: string, action: 'call' | 'fallback' | 'refuse', best?: string, confidence: number }
+  /** A match was made without the embedder or the `decide` hook. */
+  'intent:degraded': { part: 'embedder' | 'decide', reason: 'slow' | 'failed', message: string }
+  /** On a hub whose network has no vocabulary: these capability names seem to mean the same. */
+  'look-alike': { tenant: string, names: string[] }
   /** A bound, or a check, turned something away. */
   refusal: { bound: string, peer?: string }
   /** A newer edition of one of the network's documents, such as its policy, is in force here. */

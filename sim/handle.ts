@@ -18,7 +18,7 @@ export interface Use {
 }
 
 /** They only read memory, so they answer even while the process is paused or dead. */
-const READS = new Set<PropertyKey>(['on', 'stats', 'peers', 'status', 'agents', 'capabilities', Symbol.asyncIterator])
+const READS = new Set<PropertyKey>(['on', 'stats', 'peers', 'status', 'agents', 'capabilities', 'routing', Symbol.asyncIterator])
 /** They return an iterable, and send nothing until it is read. */
 const ITERABLES = new Set<PropertyKey>(['stream', 'fanout', 'events'])
 

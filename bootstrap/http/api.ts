@@ -3,10 +3,13 @@ import { z } from 'zod'
 import { jsonReply } from '../../node/http/replies.ts'
 import { readJson } from '../../node/json.ts'
 import { checkSettings, settings } from '../../node/options.ts'
+import { jsonObject } from '../../protocols/card.ts'
+import { MAX_DOCUMENT_BYTES } from '../../protocols/document.ts'
 import { quote } from '../../protocols/field-path.ts'
 import { KiB } from '../../protocols/limits.ts'
 import { nearNames } from '../../protocols/near-names.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
+import type { IntentQuery } from '../../protocols/catalog.ts'
 import type { RouteQuery } from '../../protocols/routing.ts'
 import type { CapabilityReport, Hub, InviteOptions } from '../interface.ts'
 import type { HttpBindings } from '@hono/node-server'
@@ -46,12 +49,19 @@ export function adminApi (hub: Hub): Hono<Env> {
   api.get('/agents', context => jsonReply(ofTenant(hub.agents(), context)))
   api.get('/agents/:agent/routes', async ({ req }) => jsonReply(await hub.inspect(req.param('agent'))))
   api.post('/agents/:agent/explain', async context => jsonReply(await hub.explain(context.req.param('agent'), await body(context) as RouteQuery)))
+  api.post('/agents/:agent/explain-intent', async context => jsonReply(await hub.explainIntent(context.req.param('agent'), await body(context) as IntentQuery)))
   api.get('/capabilities', context => jsonReply(ofTenant(hub.capabilities(), context)))
   api.get('/capabilities/:name', context => jsonReply(oneCapability(ofTenant(hub.capabilities(), context), context.req.param('name'))))
   api.post('/invites', async context => jsonReply({ invite: await hub.invite(await body(context) as InviteOptions) }, 201))
   api.post('/revocations', async context => {
     const { member, tenant } = checkSettings(revocation, await body(context), 'revoke')
     return jsonReply(await hub.revoke(member, { tenant }))
+  })
+  api.get('/routing', () => jsonReply(hub.routing()))
+  api.post('/routing', async context => {
+    // A string would name a file on the hub's host.
+    await hub.applyRouting(checkSettings(jsonObject, await readJson(context.env.incoming, MAX_DOCUMENT_BYTES, 'the request\'s body'), 'routing'))
+    return jsonReply({ outsideVocabulary: hub.status().outsideVocabulary })
   })
   return api
 }

@@ -41,6 +41,7 @@ export function register (program: Command): void {
     .option('--http-host <host>', 'the interface for those (default: 127.0.0.1)')
     .option('--invite <invite>', 'join a network as one more hub, with an invite from `reach invite --hub`; needed on the first start only')
     .option('--relay-rate <bytes>', 'what each member may send through it, as a relay, in a second (default: 100000000)')
+    .option('--routing <file>', 'the network\'s aliases, synonyms, adapters and vocabulary, as for `reach route apply`')
     .option('--data-dir <folder>', 'where the network\'s keys and members are kept (default: hub, under REACH_HOME)'))
     .action(action(async ({ settings, output, interrupted }) => {
       const { createHub } = await import('../../bootstrap/index.ts')
@@ -48,6 +49,7 @@ export function register (program: Command): void {
       const log = (text: string): void => { output.note(`${new Date().toISOString()} ${text}`) }
       hub.on('member', ({ state, tenant, name, id }) => { log(`${state} ${tenant}/${name} ${id}`) })
       hub.on('hub', ({ id, connected }) => { log(`${connected ? 'linked to' : 'lost'} hub ${id}`) })
+      hub.on('look-alike', ({ tenant, names }) => { log(`look-alike names in tenant ${tenant}: ${names.join(', ')}`) })
       hub.on('warning', ({ code, message }) => { log(`${code}: ${message}`) })
       try {
         await greet(hub, output)

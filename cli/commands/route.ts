@@ -1,6 +1,7 @@
 import { withHub, withMember, withSelection } from '../flags.ts'
 import { action } from '../invocation.ts'
-import type { CachedCapability, Explanation, Measures } from '../../node/interface.ts'
+import { printMatches, registerIntents } from './route-intents.ts'
+import type { Agent, CachedCapability, ExplainOptions, Explanation, IntentExplanation, Measures } from '../../node/interface.ts'
 import type { SelectionFlags } from '../flags.ts'
 import type { Output } from '../output.ts'
 import type { Command } from 'commander'
@@ -37,6 +38,21 @@ async function printExplanation ({ candidates, choice, error }: Explanation, out
     : `Choice: ${label(choice)}, since ${choice.reason}. Expected latency: ${choice.expectedLatency === undefined ? 'not measured yet' : duration(choice.expectedLatency)}.`)
 }
 
+async function printIntent ({ matches, action, capability, error }: IntentExplanation, output: Output): Promise<void> {
+  await printMatches(matches, output)
+  await output.lines(...matches.length === 0 ? [] : [''], ...capability === undefined
+    ? [`An ask would fail with ${error?.code}: ${error?.message}`]
+    : [`An ask would call ${action === 'fallback' ? 'the fallback, ' : ''}${capability}.`, ''])
+}
+
+async function simulate (caller: Pick<Agent, 'explain' | 'explainIntent'>, text: string, options: ExplainOptions): Promise<{ intent?: IntentExplanation, explanation?: Explanation }> {
+  const { CAPABILITY_NAME } = await import('../../protocols/names.ts')
+  const named = CAPABILITY_NAME.test(text) ? await caller.explain(text, options) : undefined
+  if (named !== undefined && named.candidates.length > 0) { return { explanation: named } }
+  const intent = await caller.explainIntent(text, { tenant: options.tenant })
+  return { intent, explanation: intent.capability === undefined ? named : await caller.explain(intent.capability, intent.action === 'call' ? options : { session: options.session }) }
+}
+
 async function printCache (cache: CachedCapability[], output: Output): Promise<void> {
   if (cache.length === 0) { return output.note('Its cache is empty: it has not called anything yet.') }
   return output.table(['CAPABILITY', 'TENANT', 'PROVIDER', 'STATE', 'SOURCE', 'AGE', ...MEASURES, 'BREAKER'], cache.flatMap(({ capability, tenant, providers }) => (
@@ -50,18 +66,22 @@ async function printCache (cache: CachedCapability[], output: Output): Promise<v
 }
 
 export function register (program: Command): void {
-  const route = program.command('route').description('see how calls are routed')
+  const route = program.command('route').description('see and set how calls are routed')
 
   withMember(withSelection(route.command('simulate').description('show where a call would go and why, without making it')
-    .argument('<capability>')
+    .argument('<capability-or-text>', 'a text that names no provided capability is matched as `ask` would match it')
     .option('--caller <name>', 'the live agent whose view to use, by name or peer id (default: a newcomer\'s)')))
-    .action(action<SelectionFlags & { caller?: string }>(async ({ args: [capability], flags, settings: { tenant }, output, hub, asMember }) => {
+    .action(action<SelectionFlags & { caller?: string }>(async ({ args: [text], flags, settings: { tenant }, output, hub, asMember }) => {
       const { caller, to, where, session, providerVersion: version } = flags
       const options = { to, where, session, version, tenant }
-      const explanation = caller === undefined
-        ? await asMember(async agent => agent.explain(capability, options))
-        : await (await hub()).post<Explanation>(`agents/${encodeURIComponent(caller)}/explain`, { capability, ...options })
-      await output.report(explanation, async () => printExplanation(explanation, output))
+      const live = async <Reply>(what: string, query: object): Promise<Reply> => (await hub()).post(`agents/${encodeURIComponent(caller ?? '')}/${what}`, query)
+      const { intent, explanation } = await (caller === undefined
+        ? asMember(async agent => simulate(agent, text, options))
+        : simulate({ explain: async (capability, wanted) => live('explain', { capability, ...wanted }), explainIntent: async () => live('explain-intent', { text, tenant }) }, text, options))
+      await output.report({ error: intent?.error, ...explanation, intent }, async () => {
+        if (intent !== undefined) { await printIntent(intent, output) }
+        if (explanation !== undefined) { await printExplanation(explanation, output) }
+      })
     }))
 
   withHub(route.command('inspect').description('show a live agent\'s cache of providers, and its breakers')
@@ -70,4 +90,6 @@ export function register (program: Command): void {
       const cache = await (await hub()).get<CachedCapability[]>(`agents/${encodeURIComponent(agent)}/routes`)
       await output.report(cache, async () => printCache(cache, output))
     }))
+
+  registerIntents(route)
 }

@@ -26,6 +26,8 @@ export function register (program: Command): void {
         ...status.hubs.map(({ id, connected }) => ['other hub', `${id}, ${connected ? 'connected' : 'out of reach'}`]),
         ['DHT servers', status.dhtServers.length],
         ['capabilities', status.capabilities],
+        ...status.lookAlikes.map(({ tenant, names }) => ['look alike', `${names.join(', ')} (tenant ${tenant})`]),
+        ...status.outsideVocabulary.map(({ tenant, names }) => ['outside the vocabulary', `${names.join(', ')} (tenant ${tenant})`]),
         ['relay', counts({ ...status.relay })],
         ['refusals', counts(status.refusals)]
       ]))

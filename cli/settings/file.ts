@@ -17,6 +17,9 @@ function read (path: string): string {
 /** A path in the file is taken from the file's own folder, so that it means the same wherever the command runs. */
 export function readSettingsFile (path: string): Settings {
   const settings = parseYaml(SETTINGS, read(path), path)
-  if (typeof settings.dataDir === 'string') { settings.dataDir = resolve(dirname(path), settings.dataDir.replace(/^~(?=\/|$)/, homedir)) }
+  for (const key of ['dataDir', 'routing'] as const) {
+    const given = settings[key]
+    if (typeof given === 'string') { settings[key] = resolve(dirname(path), given.replace(/^~(?=\/|$)/, homedir)) }
+  }
   return settings
 }

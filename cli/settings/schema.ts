@@ -30,6 +30,7 @@ export const SETTINGS = settings({
   dataDir: orText(text => text === 'false' ? false : text, dataDirSetting).optional(),
   relayRate: orText(Number, z.number(RATE_RULE).positive(RATE_RULE)).optional(),
   http: settings({ port: port.optional(), host: z.string().min(1).optional() }).optional(),
+  routing: z.string().min(1).optional(),
   url: url.optional(),
   token: z.string().trim().regex(/^[\w.~+/=-]+$/, 'must be the text that `reach token` prints').optional(),
   invite: z.string().optional(),

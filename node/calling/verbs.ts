@@ -16,6 +16,7 @@ import type { Caller } from '../../protocols/call/caller.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Random } from '../../protocols/random.ts'
 import type { Explanation } from '../../protocols/routing.ts'
+import type { Asking } from '../intent/asking.ts'
 import type { CallOptions, ExplainOptions, FanoutOptions, FanoutOutcome, FindOptions, ProviderInfo, ProviderRef } from '../interface.ts'
 import type { Router } from '../routing/router.ts'
 import type { Topics } from '../topics/topics.ts'
@@ -37,7 +38,7 @@ const callShape = {
   onProgress: callback<(value: unknown) => void>().optional()
 }
 
-const callOptions = settings({ ...callShape, onProvider: callback<(provider: ProviderRef) => void>().optional() })
+export const callOptions = settings({ ...callShape, onProvider: callback<(provider: ProviderRef) => void>().optional() })
 
 const many = z.number().int().positive().or(z.literal(Infinity))
 
@@ -57,6 +58,7 @@ export interface VerbParts {
   caller: Caller
   router: Router
   topics: Topics
+  asking: Asking
   events: Events
   random: Random
   stopped: AbortSignal
@@ -78,6 +80,10 @@ export class Verbs {
 
   get topics (): Topics {
     return this.parts.topics
+  }
+
+  get asking (): Asking {
+    return this.parts.asking
   }
 
   call (capability: string, input: unknown, options?: CallOptions, parent?: Parent): Promise<unknown> {

@@ -27,15 +27,17 @@ export class Discovery {
   readonly finder: Finder
   readonly publisher: Publisher
   readonly hubLink: HubLink
-  private readonly servers: DhtServers
+  readonly ownCard: OwnCard
+  readonly dht: CapabilityDht
+  readonly servers: DhtServers
   private readonly advertiser: Advertiser
 
   constructor (private readonly parts: DiscoveryParts) {
     const { platform, events, member, identity, allowedTenants } = parts
     const { clock } = platform
-    const card = new OwnCard(identity, clock, () => member.addresses, allowedTenants)
+    const card = this.ownCard = new OwnCard(identity, clock, () => member.addresses, allowedTenants)
     const servers = this.servers = new DhtServers(member, events, () => { this.advertiser.review() })
-    const dht = new CapabilityDht(member, servers, identity.trust.network, clock)
+    const dht = this.dht = new CapabilityDht(member, servers, identity.trust.network, clock)
     const cache = this.cache = new Cache({
       clock,
       events,

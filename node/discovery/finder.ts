@@ -90,6 +90,22 @@ export class Finder {
     }
   }
 
+  /** Asks an agent for its card, and caches it. Undefined if it does not give one. */
+  async fetchCard (hint: Hint): Promise<Card | undefined> {
+    const { member, cache } = this.parts
+    this.hints.set(hint.id, hint)
+    try {
+      const card = this.open(hint.id, (await member.services.request(hint.id, GET_CARD, null)).card)
+      if (card !== undefined) { cache.learn(card, 'online', cache.known(hint.id)?.stamp ?? 0, 'dht') }
+      return card
+    } catch {
+      // A record outlives its provider.
+      return undefined
+    } finally {
+      this.hints.delete(hint.id)
+    }
+  }
+
   private async search (roster: Roster): Promise<void> {
     const { hubLink, cache, clock, ownCard } = this.parts
     cache.learn(ownCard(), 'online', 0)
@@ -166,20 +182,10 @@ export class Finder {
   }
 
   private async askDht (roster: Roster, found: () => void): Promise<boolean> {
-    const { dht, member, cache, hubLink } = this.parts
+    const { dht, hubLink } = this.parts
     if (hubLink.isRevoked) { return false }
     const fetch = async (hint: Hint): Promise<void> => {
-      this.hints.set(hint.id, hint)
-      try {
-        const card = this.open(hint.id, (await member.services.request(hint.id, GET_CARD, null)).card)
-        if (card === undefined) { return }
-        cache.learn(card, 'online', cache.known(hint.id)?.stamp ?? 0, 'dht')
-        if (card.capabilities.has(roster.capability)) { found() }
-      } catch {
-        // A record outlives its provider.
-      } finally {
-        this.hints.delete(hint.id)
-      }
+      if ((await this.fetchCard(hint))?.capabilities.has(roster.capability) === true) { found() }
     }
     const fetches: Array<Promise<void>> = []
     const answered = await dht.find(roster, hint => { fetches.push(fetch(hint)) })

@@ -1,8 +1,10 @@
 import { GET_CARD, admitsTenant } from '../../protocols/card.ts'
+import { ANY_CAPABILITY } from '../../protocols/catalog.ts'
 import { waitUpTo } from '../../protocols/clock.ts'
 import { JOIN, LEAVE, PUBLISH } from '../../protocols/directory.ts'
 import { DIAL_TIMEOUT, SECOND } from '../../protocols/limits.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
+import { ROUTING_DOCUMENT, Vocabulary, routingRules } from '../../protocols/routing-rules.ts'
 import { HUB_PATIENCE } from './hub-link.ts'
 import type { Advertiser } from './advertiser.ts'
 import type { HubLink } from './hub-link.ts'
@@ -33,6 +35,7 @@ export class Publisher {
   /** The card that the hub has. */
   private published?: Card
   private turn = 0
+  private vocabulary = new Vocabulary()
   private last: Promise<unknown> = Promise.resolve()
 
   constructor (private readonly parts: PublisherParts) {
@@ -42,10 +45,19 @@ export class Publisher {
       if (!admitsTenant(credential, allowedTenants, from.tenant)) { throw new ReachError('DENIED', `this agent is closed to tenant "${from.tenant}".`) }
       return { card: signed }
     })
+    parts.member.documents.follow(ROUTING_DOCUMENT, document => {
+      const vocabulary = this.vocabulary = new Vocabulary(routingRules(document).vocabulary)
+      for (const name of parts.card.names.filter(name => !vocabulary.allows(name))) {
+        parts.events.emit('warning', { code: 'INVALID_CONFIG', message: `hubs no longer list a capability of this agent: ${vocabulary.objection(name)}` })
+      }
+    })
   }
 
-  /** Throws at once if the card has no room. The promise resolves once others can find it. */
+  /** Throws at once if the network refuses the name, or the card has no room. The promise resolves once others can find it. */
   add (capability: Capability): Promise<void> {
+    if (!this.vocabulary.allows(capability.name)) {
+      throw new ReachError('INVALID_CONFIG', this.vocabulary.objection(capability.name), { details: { near: this.vocabulary.nearest(capability.name) } })
+    }
     this.parts.card.add(capability)
     return this.announce([capability.name], `"${capability.name}" is provided`)
   }
@@ -91,7 +103,8 @@ export class Publisher {
   }
 
   get provided (): Interest[] {
-    return this.parts.card.names.map(name => this.interest(name))
+    const { names } = this.parts.card
+    return (names.length === 0 ? [] : [ANY_CAPABILITY, ...names]).map(name => this.interest(name))
   }
 
   /** Resolves to whether a hub has the card as it is now. Changes that come while one is on its way leave together. */

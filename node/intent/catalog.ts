@@ -1,7 +1,5 @@
+import { MAX_EXAMPLES } from '../../protocols/catalog.ts'
 import type { Capability } from './profile.ts'
-
-/** Examples of one capability that are read, besides the confirmed ones. */
-const MAX_EXAMPLES = 100
 
 /**
  * Gives each name one entry. Providers of one capability may describe it differently: the first

@@ -1,4 +1,5 @@
 import QuickLRU from 'quick-lru'
+import { lengthOf } from '../../protocols/catalog.ts'
 import { sleep } from '../../protocols/clock.ts'
 import { messageOf, ReachError } from '../../protocols/reach-error.ts'
 import { sharedController } from '../../protocols/shared-controller.ts'
@@ -71,6 +72,10 @@ export class Intents {
     this.refresh()
   }
 
+  offers (capability: string): boolean {
+    return this.offered.has(capability)
+  }
+
   /** Keeps a route that proved right as an example, also for when the capability has gone and come back. */
   confirm (text: string, capability: string): void {
     const example = startOf(text)
@@ -135,7 +140,7 @@ export class Intents {
         const capability = this.unindexed.pop()
         if (capability === undefined) { return work() }
         this.matcher.add(capability)
-        characters += [capability.name, capability.description, ...capability.examples].reduce((sum, text) => sum + text.length, 0)
+        characters += lengthOf(capability)
       }
       this.turn = sleep(this.clock, 0, this.stopping.signal).finally(() => { this.turn = undefined })
     }

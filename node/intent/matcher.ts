@@ -37,6 +37,14 @@ const MAX_MATCHES = 10
 /** What a paraphrase is worth, in the term index's score, when candidates are picked. */
 const MEANING_IN_SCORE = 15
 
+/** An agent's own aliases, in whatever spelling, win over the network's. */
+export function joinNaming (own: Required<Naming>, shared: Required<Naming>): Naming {
+  const synonyms = [...shared.synonyms, ...own.synonyms]
+  const reader = new Reader(synonyms)
+  const taken = new Set(Object.keys(own.aliases).map(alias => spelling(reader.read(alias))))
+  return { synonyms, aliases: { ...Object.fromEntries(Object.entries(shared.aliases).filter(([alias]) => !taken.has(spelling(reader.read(alias))))), ...own.aliases } }
+}
+
 /** Matches requests to capabilities by their words. The same catalog gives the same answers, however it came about. */
 export class Matcher {
   private readonly reader: Reader

@@ -1,8 +1,6 @@
 import { stem } from 'porter2'
+import { MAX_TEXT } from '../../protocols/catalog.ts'
 import type { Action } from './lexicon.ts'
-
-/** Only the start of a longer text is matched. */
-export const MAX_TEXT = 2000
 
 /** What the lexicon says of a word. */
 export interface Sense {

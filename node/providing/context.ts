@@ -86,6 +86,14 @@ export class HandlerContext implements Context, Parent {
     return async (topic, data, options) => this.#verbs.topics.broadcast(topic, data, options, this)
   }
 
+  get match (): Context['match'] {
+    return async (text, options) => this.#verbs.asking.match(text, options, this)
+  }
+
+  get ask (): Context['ask'] {
+    return (async (text, input, options) => this.#verbs.asking.ask(text, input, options, this, this.#run.arrival.capability)) as Context['ask']
+  }
+
   #read (): CallContext {
     return (this.#context ??= readContext(this.#run.arrival.context))
   }

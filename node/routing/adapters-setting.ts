@@ -1,9 +1,13 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
+import { ROUTING_DOCUMENT, routingRules } from '../../protocols/routing-rules.ts'
 import { checkSettings, settings } from '../options.ts'
 import { adaptersInCel, adaptersInCode } from './adapters.ts'
+import type { Adapters } from './adapters.ts'
+import type { Events } from '../../protocols/events.ts'
 import type { Adapter } from '../interface.ts'
+import type { Documents } from '../member/documents.ts'
 import type { Storage } from '../platform/storage.ts'
 
 export const adaptersSetting = z.union([z.string().min(1), z.array(z.unknown())], 'must be a list of adapters, or the path of a YAML file').default([])
@@ -22,4 +26,15 @@ export async function loadAdapters (given: z.output<typeof adaptersSetting>, sto
   if (typeof given !== 'string') { return given.length === 0 ? [] : checkSettings(z.object({ adapters: adaptersInCode }), { adapters: given }, 'createAgent').adapters }
   const { parseYaml } = await import('../yaml.ts')
   return parseYaml(settings({ adapters: adaptersInCel }), readFile(given, storage), given).adapters
+}
+
+/** Keeps those of the network's routing file in force. */
+export function followSharedAdapters (adapters: Adapters, documents: Documents, events: Events): void {
+  documents.follow(ROUTING_DOCUMENT, document => {
+    try {
+      adapters.setShared(checkSettings(adaptersInCel, routingRules(document).adapters, 'adapters'))
+    } catch (err) {
+      events.emit('warning', { code: 'INVALID_CONFIG', message: `this agent cannot use the network's new adapters, and keeps those that it had: ${messageOf(err)}` })
+    }
+  })
 }
