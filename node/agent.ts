@@ -9,6 +9,8 @@ import type { Member } from './member/member.ts'
 import type { Reachability } from './paths/reachability.ts'
 import type { Provider } from './providing/provider.ts'
 import type { Rater } from './routing/rater.ts'
+import type { Session, SessionRef } from './sessions/interface.ts'
+import type { Sessions } from './sessions/sessions.ts'
 import type { SubmitOptions, Task, TaskControl } from './tasks/interface.ts'
 import type { Tasks } from './tasks/tasks.ts'
 import type { BroadcastOptions, BroadcastResult, SubscribeOptions, Subscription, TopicListener } from './topics/interface.ts'
@@ -32,6 +34,7 @@ export interface AgentParts {
   verbs: Verbs
   tasks: Tasks
   topics: Topics
+  sessions: Sessions
 }
 
 /** A thin front: each verb hands over to the part that owns it. */
@@ -107,6 +110,10 @@ export class ReachAgent implements Agent {
     return this.#parts.tasks.submit(capability, input, options)
   }
 
+  session (id?: string | SessionRef): Session {
+    return this.#parts.sessions.open(id)
+  }
+
   async task<Output> (id: string): Promise<Task<Output>> {
     return await this.#parts.tasks.task(id) as Task<Output>
   }
@@ -167,6 +174,7 @@ export class ReachAgent implements Agent {
     await topics.stop(grace)
     discovery.stop()
     await member.stop(Math.min(grace, OWN_CALLS_GRACE))
+    this.#parts.sessions.stop()
     identity.close()
   }
 }

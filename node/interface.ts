@@ -1,6 +1,7 @@
 import type { IntentExplanation, IntentRoute, IntentSettings, Match, MatchOptions, VerdictOptions } from './intent/interface.ts'
 import type { Adapter, BreakerOptions, Explanation, FanoutOutcome, Measures, ProviderRef } from './routing/interface.ts'
 import type { Accepted, CapabilityMap, Parsed, Received, Schema, Sent } from './schema-types.ts'
+import type { HandedOff, Handoff, HandoffOptions, Hop, Session, SessionRef } from './sessions/interface.ts'
 import type { Reliability, Row, SubmitOptions, Task, TaskControl, Transaction } from './tasks/interface.ts'
 import type { Topical } from './topics/interface.ts'
 import type { Priority } from '../protocols/channel/priority.ts'
@@ -10,6 +11,7 @@ import type { EventMap, Listener } from '../protocols/events.ts'
 export type { Finding }
 export type * from './intent/interface.ts'
 export type * from './routing/interface.ts'
+export type * from './sessions/interface.ts'
 
 export type * from './topics/interface.ts'
 
@@ -44,15 +46,15 @@ export interface FindOptions {
 }
 
 export interface ExplainOptions extends FindOptions {
-  session?: string
+  session?: string | SessionRef
 }
 
 export interface CallOptions extends FindOptions {
   /** In milliseconds. Default: the capability's, else 5 minutes; none for a stream. */
   timeout?: number
   signal?: AbortSignal
-  /** Calls that share one go to one provider. It is given to the handler, and inherited by its calls. */
-  session?: string
+  /** Calls that share one go to one provider. Handlers share its state, as `ctx.session`, and their calls inherit it. */
+  session?: string | SessionRef
   /** Default: `normal`. */
   priority?: Priority
   /** Given to the handler. Up to 16 KiB. */
@@ -60,10 +62,12 @@ export interface CallOptions extends FindOptions {
   onProgress?(value: unknown): void
   /** Told of each provider that the call is sent to. The last is the one that answered. */
   onProvider?(provider: ProviderRef): void
+  /** Told each time that the call is handed off, of all who have had it. The last is the one that has it now. */
+  onHandoff?(chain: Hop[]): void
 }
 
 /** `timeout` is for each provider. */
-export interface FanoutOptions extends Omit<CallOptions, 'onProvider'> {
+export interface FanoutOptions extends Omit<CallOptions, 'onProvider' | 'onHandoff'> {
   /** How many providers are called at once. Default: 64. */
   concurrency?: number
   /** Stop after this many successes, and cancel the rest. Default: no limit. */
@@ -171,10 +175,15 @@ export interface Context<Map = CapabilityMap> extends Calling<Map>, Topical {
   /** Aborts when the caller cancels, the deadline passes, or the agent stops. */
   readonly signal: AbortSignal
   readonly traceId: string
-  readonly session: string | undefined
+  /** Undefined if the call has none. */
+  readonly session: Session | undefined
   readonly metadata: Record<string, unknown>
   /** Reaches the caller's `onProgress`, or a task's events. */
   progress(value: unknown): void
+  /** Return this to pass the call or task on. Its caller gets the next agent's result, items or error. */
+  handoff<N extends Name<Map>>(capability: N, ...rest: InputThen<Map[N], HandoffOptions>): Handoff
+  /** Set if this call was handed here by another agent. */
+  readonly handedOff: HandedOff | undefined
   /** For a task: its id, and its idempotency key if it has one. Both stay the same from one attempt to the next. */
   readonly taskId: string | undefined
   readonly key: string | undefined
@@ -208,6 +217,8 @@ export interface Agent<Map = CapabilityMap> extends Calling<Map>, Topical, Async
   explainIntent(text: string, options?: MatchOptions): Promise<IntentExplanation>
   /** Keeps a text that proved to mean this capability as an example of it, in this agent's memory. */
   confirm(text: string, capability: Name<Map>, options?: Pick<MatchOptions, 'tenant'>): Promise<void>
+  /** An id names this agent's own session, or else one that it has lately served, or else a new one. Default: a new one, with a random id. */
+  session(id?: string | SessionRef): Session
   /** Finds a task that this agent submitted, also after a restart. */
   task<Output = unknown>(id: string): Promise<Task<Output>>
   readonly tasks: TaskControl

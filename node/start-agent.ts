@@ -17,6 +17,7 @@ import { Adapters } from './routing/adapters.ts'
 import { serveInspection } from './routing/inspection.ts'
 import { Rater } from './routing/rater.ts'
 import { Router } from './routing/router.ts'
+import { Sessions } from './sessions/sessions.ts'
 import { rememberPorts, stickyPorts } from './stack/sticky-ports.ts'
 import { Tasks, storeSetting } from './tasks/tasks.ts'
 import { Topics } from './topics/topics.ts'
@@ -64,7 +65,7 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
     isRelay,
     maxConnections: isRelay ? MAX_RELAY_CONNECTIONS : MAX_CONNECTIONS,
     credential: () => identity.credential,
-    locate: peer => discovery.locate(peer),
+    locate: peer => discovery.locate(peer) ?? sessions.locate(peer),
     presence: peer => discovery.presence(peer),
     serve: (run, input) => { provider.serve(run, input) }
   })
@@ -78,12 +79,13 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   const rater = new Rater(router, discovery.hubLink, member.services)
   followSharedAdapters(adapters, member.documents, events)
   serveInspection(member.services, router)
+  const sessions: Sessions = new Sessions({ platform, events, identity, member, hub: () => hubLink.hub })
   const topics = new Topics({ clock, random, events, identity, member }, discovery)
   const asking = new Asking({ clock, events, member, identity, discovery, settings: options }, () => verbs)
-  const verbs: Verbs = new Verbs({ caller, router, asking, topics, events, random, stopped })
-  const tasks = new Tasks({ platform, events, identity, member, discovery, store, provider: () => provider })
-  const provider: Provider = new Provider({ clock, events, identity, verbs, tasks, allowedTenants, publisher: discovery.publisher })
-  const agent = new ReachAgent({ events, identity, member, discovery, reachability, provider, rater, verbs, tasks, topics })
+  const verbs: Verbs = new Verbs({ caller, router, asking, sessions, topics, events, random, stopped })
+  const tasks = new Tasks({ platform, events, identity, member, discovery, sessions, store, provider: () => provider })
+  const provider: Provider = new Provider({ clock, events, identity, verbs, tasks, sessions, self: { id: member.id, name: identity.name }, allowedTenants, publisher: discovery.publisher })
+  const agent = new ReachAgent({ events, identity, member, discovery, reachability, provider, rater, verbs, tasks, topics, sessions })
   try {
     await startRelaying?.(member)
     await asking.start()

@@ -17,5 +17,7 @@ export const MAX_VALUE_DEPTH = 100
 /** An empty object takes one byte on the wire and about 60 in memory, so bytes alone do not bound a value. */
 export const MAX_VALUE_OBJECTS = 8_000_000
 export const MAX_METADATA_BYTES = 16 * KiB
+/** All that travels beside a call's input: metadata, its session, and a handoff's chain and snapshot. */
+export const MAX_CONTEXT_BYTES = 384 * KiB
 export const MAX_CAPABILITIES = 1000
 export const MAX_CARD_BYTES = 4 * MiB

@@ -1,16 +1,33 @@
 import { z } from 'zod'
+import { chain } from '../../protocols/call/handoff.ts'
 import { jsonObject } from '../../protocols/card.ts'
-import { MAX_METADATA_BYTES } from '../../protocols/limits.ts'
+import { MAX_CONTEXT_BYTES, MAX_METADATA_BYTES } from '../../protocols/limits.ts'
+import { ownership, sessionId } from '../../protocols/session.ts'
+import { bytes } from '../../protocols/signing.ts'
 import { decode, encode } from '../../protocols/value/codec.ts'
+import { sessionSetting } from '../sessions/sessions.ts'
+import type { Place } from '../sessions/place.ts'
 
-export const callContext = z.object({ session: z.string().min(1).max(256).optional(), metadata: jsonObject.optional() })
+const METADATA = { name: 'options', invalid: 'INVALID_INPUT', maxBytes: MAX_METADATA_BYTES } as const
+const CONTEXT = { ...METADATA, maxBytes: MAX_CONTEXT_BYTES }
+
+/** The options that make a call's context. */
+export const contextShape = { session: sessionSetting.optional(), metadata: jsonObject.optional() }
+
+const callContext = z.object({
+  session: sessionId.optional(),
+  owner: ownership.optional(),
+  metadata: jsonObject.optional(),
+  handoff: z.object({ chain, context: bytes.optional() }).optional()
+})
 
 /** What travels beside a call's input. */
 export type CallContext = z.output<typeof callContext>
 
-export function writeContext (session: string | undefined, metadata: CallContext['metadata']): Uint8Array | undefined {
-  if (session === undefined && metadata === undefined) { return undefined }
-  return encode({ session, metadata }, { name: 'options', invalid: 'INVALID_INPUT', maxBytes: MAX_METADATA_BYTES })
+export function writeContext (session: Place | undefined, { metadata, tenant }: Pick<CallContext, 'metadata'> & { tenant?: string }, handoff?: CallContext['handoff']): Uint8Array | undefined {
+  const alone = metadata === undefined ? undefined : encode({ metadata }, METADATA)
+  if (session === undefined && handoff === undefined) { return alone }
+  return encode({ session: session?.id, owner: session?.carried(tenant), metadata, handoff }, CONTEXT)
 }
 
 export function readContext (bytes: Uint8Array | undefined): CallContext {

@@ -8,17 +8,21 @@ import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import { INPUT, encode } from '../../protocols/value/codec.ts'
 import { callback, checkSettings, settings } from '../options.ts'
 import { criteriaShape } from '../routing/selection.ts'
-import { callContext, writeContext } from './call-context.ts'
+import { contextShape, writeContext } from './call-context.ts'
 import { fanOut } from './fanout.ts'
 import { TraceIds } from './trace-ids.ts'
+import type { CallContext } from './call-context.ts'
 import type { CallRequest } from '../../protocols/call/call.ts'
 import type { Caller } from '../../protocols/call/caller.ts'
+import type { Hop } from '../../protocols/call/handoff.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Random } from '../../protocols/random.ts'
 import type { Explanation } from '../../protocols/routing.ts'
 import type { Asking } from '../intent/asking.ts'
 import type { CallOptions, ExplainOptions, FanoutOptions, FanoutOutcome, FindOptions, ProviderInfo, ProviderRef } from '../interface.ts'
 import type { Router } from '../routing/router.ts'
+import type { Place } from '../sessions/place.ts'
+import type { Sessions } from '../sessions/sessions.ts'
 import type { Topics } from '../topics/topics.ts'
 
 const FANOUT_CONCURRENCY = 64
@@ -27,18 +31,20 @@ export const selection = { ...criteriaShape, tenant: plainName.optional() }
 
 const findOptions = settings(selection)
 
-const explainOptions = settings({ ...selection, session: callContext.shape.session })
+const explainOptions = settings({ ...selection, session: contextShape.session })
 
 const callShape = {
   ...selection,
-  ...callContext.shape,
+  ...contextShape,
   timeout: timeLimit.optional(),
   signal: z.instanceof(AbortSignal).optional(),
   priority: z.enum(PRIORITIES).optional(),
   onProgress: callback<(value: unknown) => void>().optional()
 }
 
-export const callOptions = settings({ ...callShape, onProvider: callback<(provider: ProviderRef) => void>().optional() })
+export const callOptions = settings({ ...callShape, onProvider: callback<(provider: ProviderRef) => void>().optional(), onHandoff: callback<(chain: Hop[]) => void>().optional() })
+
+export const handoffOptions = settings({ ...selection, metadata: contextShape.metadata, context: z.unknown().optional() })
 
 const many = z.number().int().positive().or(z.literal(Infinity))
 
@@ -46,10 +52,15 @@ const fanoutOptions = settings({ ...callShape, concurrency: many.default(FANOUT_
 
 const NO_OPTIONS: CallOptions = {}
 
-/** The call that a handler is serving, which its own calls inherit from. */
-export interface Parent {
+/** What all work that follows from a call shares. */
+export interface Origin {
   traceId: string
-  session: string | undefined
+  /** Its session. */
+  place: Place | undefined
+}
+
+/** The call that a handler is serving, which its own calls inherit from. */
+export interface Parent extends Origin {
   deadline: number
   signal: AbortSignal
 }
@@ -57,6 +68,7 @@ export interface Parent {
 export interface VerbParts {
   caller: Caller
   router: Router
+  sessions: Sessions
   topics: Topics
   asking: Asking
   events: Events
@@ -99,6 +111,11 @@ export class Verbs {
     }
   }
 
+  /** A stream that carries a handoff. `onWhole` tells a plain result from a generator's first item. */
+  handOn (capability: string, input: unknown, options: CallOptions, parent: Parent, handoff: CallContext['handoff'], onWhole: () => void): AsyncIterableIterator<unknown> {
+    return this.parts.caller.stream({ ...this.build(capability, input, options, 0, parent, handoff), onWhole })
+  }
+
   notify (capability: string, input: unknown, options?: CallOptions, parent?: Parent): Promise<void> {
     const accepted = this.parts.caller.call(() => this.request(capability, input, options, NOTIFY, parent)).then(() => {})
     // This also keeps a notice that nobody awaits from crashing the process.
@@ -118,7 +135,7 @@ export class Verbs {
 
   async explain (capability: string, options: ExplainOptions = {}): Promise<Explanation> {
     const { session, ...wanted } = checkSettings(explainOptions, options, 'explain')
-    return this.router().explain(capability, wanted, session)
+    return this.router().explain(capability, wanted, typeof session === 'object' ? session.id : session)
   }
 
   /** The input is encoded once, and the branches share a trace. */
@@ -153,25 +170,26 @@ export class Verbs {
     }
   }
 
-  private build (capability: string, input: unknown, given: CallOptions | undefined, flags: number, parent?: Parent): CallRequest {
+  private build (capability: string, input: unknown, given: CallOptions | undefined, flags: number, parent?: Parent, handoff?: CallContext['handoff']): CallRequest {
     const options = given === undefined ? NO_OPTIONS : checkSettings(callOptions, given, 'the call\'s options')
     // A notice outlives the call that sent it.
     const bound = flags === NOTIFY ? undefined : parent
-    const session = options.session ?? parent?.session
+    const session = this.parts.sessions.choose(options.session, parent?.place)
     return {
       capability,
-      route: this.parts.router.route(capability, options, session),
+      route: this.parts.router.route(capability, options, session?.id, session?.home(capability, options.tenant)),
       input: encode(input, INPUT),
       priority: options.priority ?? 'normal',
       traceId: parent?.traceId ?? this.traceIds.next(),
       flags,
-      context: writeContext(session, options.metadata),
+      context: writeContext(session, options, handoff),
       timeout: options.timeout,
       notAfter: bound?.deadline,
       signal: options.signal,
       parentSignal: bound?.signal,
       onProgress: options.onProgress,
-      onProvider: options.onProvider
+      onProvider: options.onProvider,
+      onHandoff: options.onHandoff
     }
   }
 }

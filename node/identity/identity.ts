@@ -10,6 +10,7 @@ import { relayList } from '../../protocols/relay.ts'
 import { SEED_BYTES, SigningKey } from '../../protocols/signing.ts'
 import { blob } from '../database.ts'
 import { DOCUMENTS_TABLE, Documents } from '../member/documents.ts'
+import { SESSION_TABLES } from '../sessions/log.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { Credential } from '../../protocols/membership/credential.ts'
 import type { EnrolmentRequest } from '../../protocols/membership/enrolment.ts'
@@ -21,7 +22,7 @@ import type { Platform } from '../platform/platform.ts'
 export const AGENT_FORMAT: Format = {
   owner: 'agent',
   id: 0x52656141,
-  migrations: ['CREATE TABLE revocations (id TEXT PRIMARY KEY, at REAL NOT NULL, signed BLOB NOT NULL) STRICT', DOCUMENTS_TABLE]
+  migrations: ['CREATE TABLE revocations (id TEXT PRIMARY KEY, at REAL NOT NULL, signed BLOB NOT NULL) STRICT', DOCUMENTS_TABLE, SESSION_TABLES]
 }
 
 /** The network that a folder belongs to, once its agent has enrolled. */

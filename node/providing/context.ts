@@ -1,25 +1,43 @@
+import { codeOf } from '../../protocols/reach-error.ts'
+import { decode } from '../../protocols/value/codec.ts'
 import { readContext } from '../calling/call-context.ts'
 import { unsent } from '../calling/verbs.ts'
+import { SessionHandle } from '../sessions/handle.ts'
 import { stage } from '../tasks/transactions.ts'
+import { Handoffs } from './handoff.ts'
+import type { HandoffParts } from './handoff.ts'
 import type { Work } from './work.ts'
 import type { CallContext } from '../calling/call-context.ts'
 import type { Parent, Verbs } from '../calling/verbs.ts'
 import type { CallerInfo, Context, TopicListener } from '../interface.ts'
+import type { HandedOff, Session } from '../sessions/interface.ts'
+import type { Place } from '../sessions/place.ts'
+import type { Sessions } from '../sessions/sessions.ts'
 import type { UserStatement } from '../tasks/store/sql.ts'
 import type { Tasks } from '../tasks/tasks.ts'
+
+export interface ContextParts extends HandoffParts {
+  sessions: Sessions
+}
+
+/** What only some handlers use, kept apart so that the others allocate none of it. */
+interface Extras {
+  arrived: CallContext
+  place?: Place
+  session?: Session
+  handoffs?: Handoffs
+}
 
 /** A handler's `ctx`. Everything is a getter, so that it costs only what is used, and can be destructured. */
 export class HandlerContext implements Context, Parent {
   readonly #run: Work
-  readonly #verbs: Verbs
-  readonly #tasks: Tasks
-  #context?: CallContext
+  readonly #parts: ContextParts
+  #extras?: Extras
   #writes?: UserStatement[]
 
-  constructor (run: Work, verbs: Verbs, tasks: Tasks) {
-    this.#tasks = tasks
+  constructor (run: Work, parts: ContextParts) {
     this.#run = run
-    this.#verbs = verbs
+    this.#parts = parts
   }
 
   get caller (): CallerInfo {
@@ -30,11 +48,37 @@ export class HandlerContext implements Context, Parent {
   get signal (): AbortSignal { return this.#run.signal }
   get deadline (): number { return this.#run.deadline }
   get traceId (): string { return this.#run.arrival.traceId }
-  get session (): string | undefined { return this.#read().session }
-  get metadata (): Record<string, unknown> { return (this.#read().metadata ??= {}) }
+  get metadata (): Record<string, unknown> { return (this.#read().arrived.metadata ??= {}) }
   get taskId (): string | undefined { return this.#run.task?.id }
   get key (): string | undefined { return this.#run.task?.key }
   get attempt (): number { return this.#run.task?.attempt ?? 1 }
+
+  get place (): Place | undefined {
+    if (this.#run.arrival.context === undefined) { return undefined }
+    const extras = this.#read()
+    const { session, owner } = extras.arrived
+    return session === undefined ? undefined : (extras.place ??= this.#parts.sessions.arrived(session, owner, this.#run.caller))
+  }
+
+  /** A task whose session's owner is away is tried again, since that is often its sender, restarting. */
+  get session (): Session | undefined {
+    const { place } = this
+    return place && (this.#read().session ??= new SessionHandle(place, err => this.#run.task !== undefined && codeOf(err) === 'UNAVAILABLE' ? err : unsent(err, this)))
+  }
+
+  get handedOff (): HandedOff | undefined {
+    const { handoff } = this.#read().arrived
+    return handoff && { chain: structuredClone(handoff.chain), context: handoff.context && decode(handoff.context) }
+  }
+
+  get handoff (): Context['handoff'] {
+    const extras = this.#read()
+    return ((capability, input, options) => (extras.handoffs ??= new Handoffs(this.#parts, this.#run, this, extras.arrived)).start(capability, input, options)) as Context['handoff']
+  }
+
+  get handoffs (): Handoffs | undefined {
+    return this.#extras?.handoffs
+  }
 
   /** Commits what a call's handler wrote in its transactions, if it used any. A task's writes go with its last event instead. */
   get commit (): (() => Promise<unknown>) | undefined {
@@ -94,7 +138,10 @@ export class HandlerContext implements Context, Parent {
     return (async (text, input, options) => this.#verbs.asking.ask(text, input, options, this, this.#run.arrival.capability)) as Context['ask']
   }
 
-  #read (): CallContext {
-    return (this.#context ??= readContext(this.#run.arrival.context))
+  get #verbs (): Verbs { return this.#parts.verbs }
+  get #tasks (): Tasks { return this.#parts.tasks }
+
+  #read (): Extras {
+    return (this.#extras ??= { arrived: readContext(this.#run.arrival.context) })
   }
 }

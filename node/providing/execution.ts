@@ -1,6 +1,7 @@
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import { OUTPUT, encode } from '../../protocols/value/codec.ts'
 import { StatementRefused, rolledBack } from '../tasks/store/sql.ts'
+import { Relayed } from './handoff.ts'
 import { describeIssues } from './schema.ts'
 import type { HandlerContext } from './context.ts'
 import type { CompiledSchema, Verdict } from './schema.ts'
@@ -81,14 +82,34 @@ export class Execution {
   }
 
   private async pump (items: AsyncIterable<unknown> | Generator): Promise<void> {
-    const { run, provision: { output } } = this
-    for await (const item of items) {
-      const room = run.yield(output === undefined ? item : this.passed(await output.check(item)))
-      if (room !== undefined) { await room }
-      if (!run.working) { return }
-    }
+    const returned = await this.drain(items)
+    // A generator's return value is no item, unless it is a handoff's answer.
+    const answer = this.ctx.handoffs?.answer
+    if (answer !== undefined && Object.is(answer.value, returned) && this.run.working) { await this.drain(returned instanceof Relayed ? returned : [returned]) }
+    if (!this.run.working) { return }
     if (this.ctx.commit !== undefined) { await this.commit(undefined) }
-    run.end()
+    this.run.end()
+  }
+
+  /** As `for await`, but it resolves to what the generator returned. */
+  private async drain (items: AsyncIterable<unknown> | Iterable<unknown>): Promise<unknown> {
+    const { run, provision: { output } } = this
+    const isAsync = Symbol.asyncIterator in items
+    const iterator = isAsync ? items[Symbol.asyncIterator]() : items[Symbol.iterator]()
+    for (;;) {
+      const step = await iterator.next()
+      if (step.done === true) { return step.value }
+      let goesOn = false
+      try {
+        const item = isAsync ? step.value : await step.value
+        const room = run.yield(output === undefined ? item : this.passed(await output.check(item)))
+        if (room !== undefined) { await room }
+        goesOn = run.working
+      } finally {
+        if (!goesOn) { await iterator.return?.() }
+      }
+      if (!goesOn) { return undefined }
+    }
   }
 
   private passed (verdict: Verdict): unknown {

@@ -9,17 +9,16 @@ import { Execution } from './execution.ts'
 import { rateSetting } from './rate-limit.ts'
 import { SchemaCompiler, describeIssues } from './schema.ts'
 import { Turnstile } from './turnstile.ts'
+import type { ContextParts } from './context.ts'
 import type { ExecutionParts, Provision } from './execution.ts'
 import type { Verdict } from './schema.ts'
 import type { Work } from './work.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { Events } from '../../protocols/events.ts'
-import type { Verbs } from '../calling/verbs.ts'
 import type { Publisher } from '../discovery/publisher.ts'
 import type { Identity } from '../identity/identity.ts'
 import type { Provided } from '../interface.ts'
 import type { Schema } from '../schema-types.ts'
-import type { Tasks } from '../tasks/tasks.ts'
 
 const DEFAULT_QUEUE = 256
 
@@ -39,13 +38,11 @@ const provideArguments = z.object({
   handler: callback<Provision['handler']>()
 })
 
-export interface ProviderParts {
+export interface ProviderParts extends ContextParts {
   clock: Clock
   events: Events
   identity: Identity
   publisher: Publisher
-  verbs: Verbs
-  tasks: Tasks
   allowedTenants: string[]
 }
 
@@ -166,9 +163,9 @@ export class Provider {
   }
 
   private execute (provision: Provision, run: Work, input: unknown): void {
-    const { events, verbs, tasks } = this.parts
+    const { events } = this.parts
     if (events.wants('run:start') || events.wants('run:end')) { this.report(run) }
-    new Execution(this.executionParts, provision, run, new HandlerContext(run, verbs, tasks)).start(input)
+    new Execution(this.executionParts, provision, run, new HandlerContext(run, this.parts)).start(input)
   }
 
   private report (run: Work): void {

@@ -1,4 +1,4 @@
-import { MINUTE } from '../../protocols/limits.ts'
+import { SESSION_IDLE } from '../../protocols/session.ts'
 import { Recent } from './recent.ts'
 import type { Candidate } from './candidate.ts'
 import type { Judge, Standing } from './rotation.ts'
@@ -7,7 +7,12 @@ import type { Interest } from '../../protocols/directory.ts'
 import type { Events } from '../../protocols/events.ts'
 
 const MAX_SESSIONS = 65_536
-const SESSION_IDLE = 30 * MINUTE
+
+/** What a session's owner knows of its provider of one capability. */
+export interface Home {
+  provider: string | undefined
+  chosen(provider: string): void
+}
 
 interface Pin {
   provider: string

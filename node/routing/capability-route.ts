@@ -3,6 +3,7 @@ import { Choice } from './choice.ts'
 import { miss } from './no-choice.ts'
 import { MAX_TRIES, backoff, isRetried } from './retries.ts'
 import type { Adapters } from './adapters.ts'
+import type { Home } from './affinity.ts'
 import type { Candidate } from './candidate.ts'
 import type { ChoiceParts } from './choice.ts'
 import type { Rotation } from './rotation.ts'
@@ -50,6 +51,13 @@ export class CapabilityRoute extends Choice<RouteParts> implements Route {
   private waits = 0
   private full = 0
   private timer?: Timer = undefined
+  private owned?: Home = undefined
+
+  /** The choice that the session's owner knows of wins over this caller's own. */
+  follow (home: Home): void {
+    this.owned = home
+    if (this.session !== undefined && home.provider !== undefined) { this.parts.pins.set(this.pool.roster, this.session, home.provider) }
+  }
 
   start (call: Call): void {
     this.pool.budget.earn()
@@ -128,7 +136,11 @@ export class CapabilityRoute extends Choice<RouteParts> implements Route {
     const { adapters, pins, caller } = this.parts
     if (!adapters.fit(call, candidate, now) || !call.announce(candidate.offer)) { return }
     // A call that names its provider, or asks for another kind, does not take the session with it.
-    if (this.session !== undefined && this.selection.to !== candidate.offer.id) { pins.set(this.pool.roster, this.session, (this.pinned() ?? candidate).offer.id) }
+    if (this.session !== undefined && this.selection.to !== candidate.offer.id) {
+      const { id } = (this.pinned() ?? candidate).offer
+      pins.set(this.pool.roster, this.session, id)
+      this.owned?.chosen(id)
+    }
     this.candidate = candidate
     candidate.pending++
     candidate.usedAt = call.sentAt = now

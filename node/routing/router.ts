@@ -13,6 +13,7 @@ import { Pool } from './pool.ts'
 import { Recent } from './recent.ts'
 import { Scorer } from './scorer.ts'
 import { Selection, keyOf } from './selection.ts'
+import type { Home } from './affinity.ts'
 import type { Candidate } from './candidate.ts'
 import type { RouteParts } from './capability-route.ts'
 import type { Criteria } from './selection.ts'
@@ -39,9 +40,11 @@ export class Router {
     this.parts = { ...parts, pins: new Pins(parts.clock, parts.events), scorer: new Scorer(parts.events) }
   }
 
-  route (capability: string, wanted: Wanted, session?: string): Route {
+  route (capability: string, wanted: Wanted, session?: string, home?: Home): Route {
     const selection = this.selection(wanted)
-    return new CapabilityRoute(this.parts, this.pool(this.roster(capability, wanted)), selection, session)
+    const route = new CapabilityRoute(this.parts, this.pool(this.roster(capability, wanted)), selection, session)
+    if (home !== undefined) { route.follow(home) }
+    return route
   }
 
   /** Asks afresh, so that it sees a `provide` that has just resolved. */

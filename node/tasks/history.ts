@@ -26,7 +26,7 @@ const STATE_AFTER = new Map<string, TaskState>(Object.entries({
 } satisfies Partial<Record<Type, TaskState>>))
 
 const CARRIES_ERROR = new Set<string>(['retrying', 'returned', 'failed', 'cancelled', 'dead'] satisfies Type[])
-const FIELDS = new Map(Object.entries({ routed: 'provider', processing: 'attempt', progress: 'value', item: 'value', succeeded: 'value' }))
+const FIELDS = new Map(Object.entries({ routed: 'provider', processing: 'attempt', progress: 'value', item: 'value', handoff: 'chain', succeeded: 'value' }))
 
 /** The queues of tasks that need no more work. They are due when they are to be pruned. */
 export const ENDED = 'ended'

@@ -1,6 +1,7 @@
+import type { Hop } from '../../protocols/call/handoff.ts'
 import type { ErrorCode, ReachError } from '../../protocols/reach-error.ts'
 import type { Reliability, TaskState } from '../../protocols/task.ts'
-import type { FindOptions } from '../interface.ts'
+import type { FindOptions, SessionRef } from '../interface.ts'
 
 export type { Reliability, TaskState }
 
@@ -15,6 +16,8 @@ export type TaskEvent = {
   { type: 'pending' | 'delivered' } |
   { type: 'routed', provider: { id: string, name: string } } |
   { type: 'processing', attempt: number } |
+  /** Its provider has handed it on. The latest is the whole chain. */
+  { type: 'handoff', chain: Hop[] } |
   /** `item` is what a generator yielded. A later `processing` starts the items afresh. */
   { type: 'progress' | 'item' | 'succeeded', value: unknown } |
   /** `returned` means that the provider gave it back unstarted. */
@@ -30,7 +33,7 @@ export interface SubmitOptions extends FindOptions {
   ref?: string
   /** A capability that is sent the outcome, as a task whose input is a `TaskCallback`. */
   callback?: string | { capability: string, anchor?: unknown }
-  session?: string
+  session?: string | SessionRef
   metadata?: Record<string, unknown>
 }
 

@@ -18,12 +18,14 @@ import type { Timer } from '../../protocols/clock.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Credential } from '../../protocols/membership/credential.ts'
 import type { Post } from '../../protocols/task.ts'
-import type { Parent } from '../calling/verbs.ts'
+import type { CallContext } from '../calling/call-context.ts'
+import type { Origin } from '../calling/verbs.ts'
 import type { Discovery } from '../discovery/discovery.ts'
 import type { Identity } from '../identity/identity.ts'
 import type { Member } from '../member/member.ts'
 import type { Platform } from '../platform/platform.ts'
 import type { Provider } from '../providing/provider.ts'
+import type { Sessions } from '../sessions/sessions.ts'
 
 const MEMORY_BYTES = 512 * MiB
 /** How long a stopping agent goes on handing tasks and results over: at most, and however short its grace. */
@@ -37,6 +39,7 @@ export interface TasksParts {
   identity: Identity
   member: Member
   discovery: Discovery
+  sessions: Sessions
   provider(): Provider
   /** A PostgreSQL URL. */
   store?: string
@@ -60,7 +63,7 @@ export class Tasks {
     const { clock, random } = platform
     this.hadStore = parts.store !== undefined || identity.database.all(z.unknown(), "SELECT 1 FROM sqlite_master WHERE name = 'reach_store'").length > 0
     this.courier = new Courier({ platform, events, member, identity, hub: () => discovery.hubLink.hub, receive: async (post, from, byMail) => this.receive(post, from, byMail) })
-    this.submissions = new Submissions({ clock, random, events, member, identity, discovery, desk: onDisk => this.desk(onDisk) })
+    this.submissions = new Submissions({ clock, random, events, member, identity, discovery, sessions: parts.sessions, desk: onDisk => this.desk(onDisk) })
     this.control = new Control({ deskIfAny: onDisk => this.deskIfAny(onDisk), provides: capability => parts.provider().provisions.has(capability) })
     const fromHub = ({ kind }: Credential): void => { if (kind !== 'hub') { throw denial('stranger', 'only a hub may ask that.') } }
     member.services.provide(POST, async (post, from) => this.receive(post, from, false))
@@ -82,8 +85,16 @@ export class Tasks {
     if (desk?.store.driver.shared === true) { this.storeId = desk.worker.storeId }
   }
 
-  submit (capability: string, input: unknown, options?: SubmitOptions, parent?: Parent): Promise<Task> {
-    return this.submissions.submit(capability, input, options, parent)
+  submit (capability: string, input: unknown, options?: SubmitOptions, parent?: Origin, handoff?: CallContext['handoff']): Promise<Task> {
+    return this.submissions.submit(capability, input, options, parent, handoff)
+  }
+
+  /** Whether a handler's aborted signal ends its work for good. A task's may only mean that another attempt will take over. */
+  async isCalledOff (id: string | undefined, signal: AbortSignal): Promise<boolean> {
+    const { code, retryable } = signal.reason as ReachError
+    if (id === undefined || code !== 'CANCELLED') { return id === undefined || (code === 'TIMEOUT' && !retryable) }
+    const held = await Promise.all([...this.desks.values()].map(async desk => (await desk).store.run(({ inbox }) => inbox.get(id), { synced: false })))
+    return held.some(task => task?.state === 'cancelled')
   }
 
   async task (id: string): Promise<Task> {

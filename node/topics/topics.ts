@@ -53,7 +53,7 @@ export class Topics {
 
   publish (topic: string, data: unknown, parent?: Parent): Promise<void> {
     try {
-      return this.openOutlet().post(topic, this.encode(data), parent === undefined ? undefined : { traceId: parent.traceId, session: parent.session })
+      return this.openOutlet().post(topic, this.encode(data), parent === undefined ? undefined : { traceId: parent.traceId, session: parent.place?.id })
     } catch (err) {
       const error = unsent(err, parent)
       const refused = Promise.reject(error)
@@ -121,7 +121,7 @@ export class Topics {
   private async confirm (topic: string, value: Buffer, { all, priority, timeout = patienceFor(value.length) }: BroadcastOptions & { all: boolean }, parent?: Parent): Promise<BroadcastResult> {
     const urgent = priority === 'control'
     const sent = Promise.withResolvers<Confirmation>()
-    this.openOutlet().post(topic, value, { traceId: parent?.traceId, session: parent?.session, urgent, onSent: feeds => { sent.resolve(new Confirmation(feeds, urgent)) } }).catch(sent.reject)
+    this.openOutlet().post(topic, value, { traceId: parent?.traceId, session: parent?.place?.id, urgent, onSent: feeds => { sent.resolve(new Confirmation(feeds, urgent)) } }).catch(sent.reject)
     const [expected, confirmation] = await Promise.all([
       this.parts.listing.rollCall(topic, all, Math.min(timeout, 3 * SECOND)),
       sent.promise.then(async confirmation => confirmation.wait(this.given.clock, timeout).then(() => confirmation))

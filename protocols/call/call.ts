@@ -2,6 +2,7 @@ import { CALL_TIMEOUT } from '../limits.ts'
 import { ReachError, messageOf } from '../reach-error.ts'
 import { isService } from './frames.ts'
 import type { Expiring } from './deadlines.ts'
+import type { Hop } from './handoff.ts'
 import type { Lane } from './lane.ts'
 import type { Priority } from '../channel/priority.ts'
 import type { Failure } from '../failure.ts'
@@ -37,6 +38,9 @@ export interface CallRequest {
   onProgress?(value: unknown): void
   /** Told which provider the call is sent to, each time that it is. */
   onProvider?(provider: { id: string, name: string }): void
+  onHandoff?(chain: Hop[]): void
+  /** Tells a stream that its one item is a plain handler's result. */
+  onWhole?(): void
 }
 
 /** What the caller knows of the provider that a call is sent to. */
@@ -121,12 +125,11 @@ export abstract class Call implements Expiring {
   }
 
   progress (value: unknown): void {
-    try {
-      const heard: unknown = this.request.onProgress?.(value)
-      if (heard instanceof Promise) { heard.catch(cause => { this.progressThrew(cause) }) }
-    } catch (cause) {
-      this.progressThrew(cause)
-    }
+    this.tell('onProgress', this.request.onProgress, value)
+  }
+
+  handedOff (chain: Hop[]): void {
+    this.tell('onHandoff', this.request.onHandoff, chain)
   }
 
   /** Returns whether the call still stands. */
@@ -179,8 +182,14 @@ export abstract class Call implements Expiring {
     this.reject(error)
   }
 
-  private progressThrew (cause: unknown): void {
-    this.fail({ code: 'CANCELLED', message: `the call to ${this.description} was cancelled, because its onProgress threw.`, cause })
+  private tell<News> (option: string, listener: ((news: News) => unknown) | undefined, news: News): void {
+    const threw = (cause: unknown): void => { this.fail({ code: 'CANCELLED', message: `the call to ${this.description} was cancelled, because its ${option} threw.`, cause }) }
+    try {
+      const heard = listener?.(news)
+      if (heard instanceof Promise) { heard.catch(threw) }
+    } catch (cause) {
+      threw(cause)
+    }
   }
 
   protected settle (error?: ReachError): void {

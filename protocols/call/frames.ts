@@ -20,7 +20,8 @@ export const Frame = {
   REFUSED: 21,
   PROGRESS: 22,
   PONG: 23,
-  LEAVING: 24
+  LEAVING: 24,
+  HANDOFF: 25
 } as const
 
 /** A flag of CALL: answer as soon as the call is accepted, and run it unattended. */

@@ -3,6 +3,7 @@ import { KiB, MiB } from '../limits.ts'
 import { pack } from '../value/codec.ts'
 import { Budget } from './budget.ts'
 import { Frame, MAX_TTL, count } from './frames.ts'
+import { chain } from './handoff.ts'
 import { IdTable } from './id-table.ts'
 import { Lifeline } from './lifeline.ts'
 import type { Call } from './call.ts'
@@ -86,6 +87,7 @@ export class Lane implements WireListener {
       case Frame.ITEM: call.deliver(value, count(header[2])); break
       case Frame.END: this.answered(call, size, header[2]).end(); break
       case Frame.PROGRESS: call.progress(value); break
+      case Frame.HANDOFF: call.handedOff(chain.parse(value)); break
       case Frame.ERROR: case Frame.REFUSED: {
         const failure = failureFromWire(value, 'HANDLER_FAILED')
         const mayMove = header[0] === Frame.REFUSED || (failure.code === 'OUTCOME_UNKNOWN' && call.repeatable)
@@ -151,6 +153,7 @@ export class Lane implements WireListener {
     if (context !== undefined) { header.push(context) }
     this.sentId = Math.max(this.sentId, call.id)
     this.flushAcks()
+    if (context !== undefined) { wire.weigh(context.length) }
     wire.sendCall(header, call.input)
   }
 

@@ -2,9 +2,10 @@ import { failureToWire, toFailure, toReachError } from '../failure.ts'
 import { Fifo } from '../fifo.ts'
 import { MiB } from '../limits.ts'
 import { sharedController } from '../shared-controller.ts'
-import { OUTPUT, encode } from '../value/codec.ts'
+import { OUTPUT, encode, pack } from '../value/codec.ts'
 import { Frame, ITEM_WINDOW, ITEM_WINDOW_BYTES } from './frames.ts'
 import type { Expiring } from './deadlines.ts'
+import type { Hop } from './handoff.ts'
 import type { Session } from './session.ts'
 import type { Wire } from '../channel/wire.ts'
 import type { Failure } from '../failure.ts'
@@ -57,6 +58,7 @@ export class Run implements Expiring {
   private lastKind = -1
   private lastValue: Uint8Array = NOTHING
   private items?: Items = undefined
+  private chain?: Uint8Array = undefined
   private controller?: AbortController = undefined
   private abortedBy?: Failure = undefined
 
@@ -125,6 +127,14 @@ export class Run implements Expiring {
     if (wire !== undefined && wire.backlog < PROGRESS_BACKLOG) { wire.send([Frame.PROGRESS, this.id], bytes) } else { this.session.turnedAway('progress') }
   }
 
+  /** Tells the caller who has the call now. Unlike progress, it is said again after a break. */
+  handedOff (chain: Hop[]): void {
+    if (this.working && !this.arrival.isNotice) {
+      this.chain = pack(chain)
+      this.session.wire?.send([Frame.HANDOFF, this.id], this.chain)
+    }
+  }
+
   credit (read: number): void {
     const { items } = this
     if (items === undefined) { return }
@@ -138,6 +148,7 @@ export class Run implements Expiring {
 
   /** Says again, on a new wire, all that came after the `received` items that the caller has. */
   replay (wire: Wire, received: number): void {
+    if (this.chain !== undefined) { wire.send([Frame.HANDOFF, this.id], this.chain) }
     for (const bytes of this.items?.unread.toArray().slice(Math.max(0, received - this.items.read)) ?? []) {
       wire.send([Frame.ITEM, this.id, bytes.length], bytes)
     }

@@ -1,5 +1,5 @@
 import { MalformedFrame } from '../channel/wire.ts'
-import { MAX_METADATA_BYTES, MiB } from '../limits.ts'
+import { MAX_CONTEXT_BYTES, MiB } from '../limits.ts'
 import { Budget } from './budget.ts'
 import { Frame, NOTIFY, count, isService, list, text } from './frames.ts'
 import { IdTable } from './id-table.ts'
@@ -96,7 +96,7 @@ export class Session implements WireListener {
 
   private begin (header: unknown[], input: unknown, size: number): void {
     const [id, capability, ttl, context] = [count(header[1]), text(header[2], 512), count(header[3]), header[6] ?? undefined]
-    if (context !== undefined && !(context instanceof Uint8Array && context.length <= MAX_METADATA_BYTES)) { throw new Error('a call\'s context is not a few bytes') }
+    if (context !== undefined && !(context instanceof Uint8Array && context.length <= MAX_CONTEXT_BYTES)) { throw new Error('a call\'s context is too large, or not bytes') }
     if (this.wire === undefined) { throw new Error('a call came before RESUME') }
     if (id <= this.highest) { return }
     this.highest = id

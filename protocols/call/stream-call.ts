@@ -55,6 +55,7 @@ export class StreamCall extends Call {
   }
 
   result (value: unknown): void {
+    this.request.onWhole?.()
     this.item(value, 0)
     this.end()
   }

@@ -93,6 +93,11 @@ export class Wire {
     this.send(header, value)
   }
 
+  /** Counts bytes that the next frame holds in its header towards the size of the batch. */
+  weigh (bytes: number): void {
+    this.weight += Math.floor(BATCH_WEIGHT * bytes / BATCH_BYTES)
+  }
+
   send (header: Header, value: Uint8Array = NIL): void {
     if (!this.open) { return }
     this.schedule()

@@ -43,7 +43,7 @@ describe('reach call', function () {
     await provider.provide('context', { attributes: { gpus: 1 } }, () => 'the wrong provider')
     await other.provide('context', { attributes: { gpus: 2 } }, (_, { session, metadata, progress }) => {
       progress({ done: 1 })
-      return { session, metadata }
+      return { session: session?.id, metadata }
     })
 
     expect(await shell.run(['call', 'context', '--where', 'gpus=2', '--session', 's1', '--metadata', 'user=ann', '--priority', 'bulk', '--progress']))

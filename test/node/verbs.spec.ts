@@ -105,7 +105,7 @@ describe('the verbs', () => {
   })
 
   it('passes the trace and session down nested calls, but not the metadata or the caller', async () => {
-    const seen = ({ traceId, session, metadata, caller }: Context): object => ({ traceId, session, metadata, from: caller.name })
+    const seen = ({ traceId, session, metadata, caller }: Context): object => ({ traceId, session: session?.id, metadata, from: caller.name })
     await provider.provide('inner', (_, ctx) => seen(ctx))
     await provider.provide('outer', async (_, ctx) => [seen(ctx), await ctx.call('inner')])
     const [outer, inner] = await caller.call('outer', null, { session: 's1', metadata: { user: 7 } }) as Array<{ traceId: string }>

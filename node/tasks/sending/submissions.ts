@@ -5,7 +5,7 @@ import { MAX_METADATA_BYTES } from '../../../protocols/limits.ts'
 import { CAPABILITY_NAME, CAPABILITY_RULE, capabilityName } from '../../../protocols/names.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
 import { decode, encode } from '../../../protocols/value/codec.ts'
-import { callContext, writeContext } from '../../calling/call-context.ts'
+import { contextShape, writeContext } from '../../calling/call-context.ts'
 import { TraceIds } from '../../calling/trace-ids.ts'
 import { selection } from '../../calling/verbs.ts'
 import { checkSettings, settings } from '../../options.ts'
@@ -15,7 +15,9 @@ import { Destinations } from './destinations.ts'
 import { TASK_INPUT, targetOf } from './outbox.ts'
 import type { DestinationParts } from './destinations.ts'
 import type { Events } from '../../../protocols/events.ts'
-import type { Parent } from '../../calling/verbs.ts'
+import type { CallContext } from '../../calling/call-context.ts'
+import type { Origin } from '../../calling/verbs.ts'
+import type { Sessions } from '../../sessions/sessions.ts'
 import type { Desk } from '../desk.ts'
 import type { SubmitOptions, Task } from '../interface.ts'
 import type { Sent } from '../store/records.ts'
@@ -28,7 +30,7 @@ const name = z.string().min(1).max(256).optional()
 
 const submitOptions = settings({
   ...selection,
-  ...callContext.shape,
+  ...contextShape,
   key: name,
   order: name,
   ref: name,
@@ -39,6 +41,7 @@ const NO_OPTIONS: z.output<typeof submitOptions> = {}
 
 export interface SubmissionParts extends DestinationParts {
   events: Events
+  sessions: Sessions
   desk(onDisk: boolean): Promise<Desk>
 }
 
@@ -64,13 +67,14 @@ export class Submissions {
     return destinations
   }
 
-  async submit (capability: string, input: unknown, given?: SubmitOptions, parent?: Parent): Promise<Task> {
+  async submit (capability: string, input: unknown, given?: SubmitOptions, parent?: Origin, handoff?: CallContext['handoff']): Promise<Task> {
     if (typeof capability !== 'string' || !CAPABILITY_NAME.test(capability)) { throw new ReachError('INVALID_INPUT', `${quote(String(capability))} is not a capability name, which ${CAPABILITY_RULE}`) }
     const own = this.parts.identity.credential.tenant
-    const { key, order, ref, callback, session = parent?.session, metadata, tenant = own, ...chosen } = given === undefined ? NO_OPTIONS : checkSettings(submitOptions, given, 'submit')
+    const { key, order, ref, callback, session, metadata, tenant = own, ...chosen } = given === undefined ? NO_OPTIONS : checkSettings(submitOptions, given, 'submit')
     const picky = Object.values(chosen).some(value => value !== undefined)
     const wanted = picky ? { ...decode(encode(chosen, OPTION)) as typeof chosen, tenant } : { tenant }
-    const parcel = { capability, input: encode(input, TASK_INPUT), traceId: parent?.traceId ?? this.randomIds.next(), context: writeContext(session, metadata), key, line: order, picky }
+    const context = writeContext(this.parts.sessions.choose(session, parent?.place), { metadata, tenant }, handoff)
+    const parcel = { capability, input: encode(input, TASK_INPUT), traceId: parent?.traceId ?? this.randomIds.next(), context, key, line: order, picky }
     const then = callback && { capability: callback.capability, tenant: own, anchor: encode(callback.anchor, OPTION) }
     const target = targetOf(capability, wanted)
     const destinations = this.destinations({ target, capability, wanted })

@@ -2,9 +2,10 @@ import { toFailure, toReachError } from '../../../protocols/failure.ts'
 import { HOUR, MiB } from '../../../protocols/limits.ts'
 import { sharedController } from '../../../protocols/shared-controller.ts'
 import { MAX_TASK_BYTES } from '../../../protocols/task.ts'
-import { OUTPUT, encode } from '../../../protocols/value/codec.ts'
+import { OUTPUT, encode, pack } from '../../../protocols/value/codec.ts'
 import type { Fence, News, Verdict } from './runs.ts'
 import type { Expiring } from '../../../protocols/call/deadlines.ts'
+import type { Hop } from '../../../protocols/call/handoff.ts'
 import type { Failure } from '../../../protocols/failure.ts'
 import type { ErrorCode } from '../../../protocols/reach-error.ts'
 import type { Parcel } from '../../../protocols/task.ts'
@@ -66,7 +67,7 @@ export class Attempt implements Work, Fence {
     this.caller = from
     this.size = size
     this.arrival = { capability, traceId, context, isNotice: false }
-    this.task = { id, key, attempt, writes: [] }
+    this.task = { id, round, key, attempt, writes: [] }
     this.deadline = owner.monotonic() + (terms.timeout ?? Infinity)
     this.watchdog = { deadline: owner.monotonic() + (terms.timeout ?? LONGEST_SILENCE), previous: undefined, next: undefined, expire: () => { this.expire() } }
   }
@@ -115,6 +116,10 @@ export class Attempt implements Work, Fence {
     const isKept = this.progressBytes <= MAX_PROGRESS_BYTES
     if (!isKept) { this.owner.dropped(this) }
     void this.tell(isKept ? ['progress', bytes] : undefined, this.terms.timeout === undefined)
+  }
+
+  handedOff (chain: Hop[]): void {
+    if (this.working) { void this.tell(['handoff', pack(chain)], false) }
   }
 
   /** A handler that timed out may still be running, so only an idempotent one is tried again. */

@@ -20,7 +20,7 @@ export interface Fence {
   attempt: number
 }
 
-export type News = [type: 'progress' | 'item', value: Uint8Array]
+export type News = [type: 'progress' | 'item' | 'handoff', value: Uint8Array]
 
 export type Verdict =
   { type: 'succeeded', value?: Uint8Array, writes: UserStatement[] } |

@@ -31,7 +31,7 @@ export function storeSuite (store: () => string | undefined): void {
   afterEach(async () => network.stop())
 
   it('runs a task with the handler, caller and context of a call', async () => {
-    await desk.provide('open', { input: z.object({ n: z.number() }) }, ({ n }, { caller, session, metadata, key, attempt, taskId }) => ({ n, by: caller.name, session, metadata, key, attempt, taskId }))
+    await desk.provide('open', { input: z.object({ n: z.number() }) }, ({ n }, { caller, session, metadata, key, attempt, taskId }) => ({ n, by: caller.name, session: session?.id, metadata, key, attempt, taskId }))
     const task = await shop.submit('open', { n: 1 }, { session: 's', metadata: { a: 1 }, key: 'k' })
 
     expect(await task.result()).to.deep.equal({ n: 1, by: 'shop', session: 's', metadata: { a: 1 }, key: 'k', attempt: 1, taskId: task.id })
