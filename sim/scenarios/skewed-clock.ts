@@ -20,7 +20,7 @@ export default scenario({
 
     // Its new card is dated before its old one, and must still win.
     sim.skew(behind, -20 * MINUTE)
-    await sim.restart(behind)
-    assert.equal(await ahead.call('late'), behind.id)
+    await (await sim.restart(behind)).provide('later', () => 'found')
+    assert.equal(await ahead.call('later'), 'found')
   }
 })
