@@ -50,6 +50,7 @@ export function readRoutingFile (path: string, storage: Storage): Routing {
   try {
     text = storage.read(resolve(path))
     if (text === undefined) { throw new Error('there is no such file') }
+    if (text.trim() === '') { throw new Error('it is empty. To clear the network\'s routing, write {} in it') }
     if (/[\0\uFFFD]/.test(text)) { throw new Error('it is not UTF-8 text') }
   } catch (cause) {
     throw new ReachError('INVALID_CONFIG', `cannot read the routing file ${path}: ${messageOf(cause)}.`, { cause })

@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module'
+import type * as Asker from './intent/asker.ts'
 import type * as Cel from '@marcbachmann/cel-js'
 import type * as Ajv from 'ajv'
 import type * as Ajv2019 from 'ajv/dist/2019.js'
@@ -8,6 +9,7 @@ import type * as Re2 from 're2js'
 import type * as Semver from 'semver'
 
 interface Packages {
+  './intent/asker.js': typeof Asker
   '@marcbachmann/cel-js': typeof Cel
   ajv: typeof Ajv
   'ajv/dist/2019.js': typeof Ajv2019

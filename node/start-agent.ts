@@ -88,7 +88,7 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   const agent = new ReachAgent({ events, identity, member, discovery, reachability, provider, rater, verbs, tasks, topics, sessions })
   try {
     await startRelaying?.(member)
-    await asking.start()
+    asking.start()
     await member.start()
     rememberPorts(wanted, member.stack.transportManager.getAddrs(), identity.database)
     await discovery.start()

@@ -5,6 +5,7 @@ import { capabilityName, plainName } from '../../protocols/names.ts'
 import { ReachError, codeOf } from '../../protocols/reach-error.ts'
 import { INPUT, decode, encode } from '../../protocols/value/codec.ts'
 import { callOptions, unsent } from '../calling/verbs.ts'
+import { lazy } from '../lazy.ts'
 import { callback, checkSettings, settings } from '../options.ts'
 import { namingSchema } from './naming.ts'
 import { answerWithin } from './patience.ts'
@@ -38,7 +39,7 @@ function checkText (text: unknown): void {
 
 /** The verbs that take an intent. The matcher is loaded on first use, so an agent that never asks pays nothing. */
 export class Asking {
-  private asker?: Promise<Asker>
+  private asker?: Asker
   private readonly schemas = {
     match: settings({ tenant: callOptions.shape.tenant, timeout: callOptions.shape.timeout, signal: callOptions.shape.signal }),
     ask: settings({ ...callOptions.shape, ...verdictShape, onRoute: callback<(route: IntentRoute) => void>().optional() })
@@ -52,8 +53,8 @@ export class Asking {
   }
 
   /** Aliases that contradict each other are refused now, and not by the first `ask`. */
-  async start (): Promise<void> {
-    if (Object.keys(this.parts.settings.aliases).length > 0) { await this.load() }
+  start (): void {
+    if (Object.keys(this.parts.settings.aliases).length > 0) { this.load() }
   }
 
   async match (text: string, given: MatchOptions = {}, parent?: Parent): Promise<Match[]> {
@@ -99,15 +100,15 @@ export class Asking {
     return this.bounded({}, undefined, async asker => asker.confirm(text, capability, tenant))
   }
 
-  private async load (): Promise<Asker> {
-    return (this.asker ??= import('./asker.ts').then(({ Asker }) => new Asker(this.parts)))
+  private load (): Asker {
+    return (this.asker ??= new (lazy('./intent/asker.js').Asker)(this.parts))
   }
 
   private async bounded<T> ({ timeout = Infinity, signal }: MatchOptions, parent: Parent | undefined, work: (asker: Asker, signal: AbortSignal) => Promise<T>): Promise<T> {
     const { clock, member: { stopped } } = this.parts
     const signals = [stopped, signal, parent?.signal].filter(one => one !== undefined)
     try {
-      return await answerWithin(clock, Math.min(timeout, LONGEST), signals, async joined => work(await this.load(), joined))
+      return await answerWithin(clock, Math.min(timeout, LONGEST), signals, async joined => work(this.load(), joined))
     } catch (cause) {
       if (stopped.aborted) { throw new ReachError('STOPPED', 'this agent has stopped.') }
       const aborted = signals.find(one => one.aborted)

@@ -90,6 +90,7 @@ describe('the routing file', () => {
       'aliases:\n  get_sky: a\n  GetSky: b': ':3: aliases.GetSky: is another spelling of "get_sky"',
       'vocabulary: [a]\naliases:\n  sky: b': ':3: aliases.sky: "b" is not in the vocabulary',
       'vocabulary:\n  - a\n  - two words': ':3: vocabulary[1]: must be 1 to 200 letters',
+      '\n': ': it is empty',
       'vocabulary: []': ':1: vocabulary: would refuse every name',
       'synonyms:\n  - invoice, bill': ':2: synonyms[0]: must be a group of words'
     }
