@@ -10,7 +10,7 @@ const CIPHER = 'chacha20-poly1305'
 const TAG = 16
 const KEY = 32
 /** OpenSSL is twice as fast as libsodium for each byte, and slower to set up. */
-const OPENSSL_FROM = 6 * 1024
+const OPENSSL_FROM = 16 * 1024
 
 type Bytes = Parameters<ICryptoInterface['hashSHA256']>[0]
 
