@@ -65,8 +65,8 @@ export class Driver {
   private mayStep (): boolean {
     const { agenda, waits } = this
     const { nextAt } = agenda
-    // What is due now goes ahead during real I/O, which may itself need an immediate.
-    if (nextAt <= agenda.now) { return true }
+    // What is due now goes ahead while a real socket talks, since its client may need an immediate.
+    if (nextAt <= agenda.now && !this.realWork.hasRequests) { return true }
     const isHeld = this.realWork.isPending
     if (isHeld || waits.size > 0 || waits.begun !== this.wanted.begun) {
       this.quietPolls = 0

@@ -41,17 +41,27 @@ export class RealWork {
   get isPending (): boolean {
     if (this.requests.size === 0 && this.conversations.size === 0 && !this.watchesEnds) { return false }
     const now = realNow()
-    for (const [id, { isLive, until }] of this.requests) {
-      if (now > until || !isLive()) { this.requests.delete(id) }
-    }
-    this.watchEnds(this.requests.size > 0)
+    this.sweep(now)
     return [...this.conversations].filter(conversation => this.isTalking(conversation, now)).length + this.requests.size > 0
+  }
+
+  /** Whether some of it will finish with no help from a timer or an immediate. */
+  get hasRequests (): boolean {
+    if (this.requests.size > 0) { this.sweep(realNow()) }
+    return this.requests.size > 0
   }
 
   close (): void {
     this.isClosed = true
     this.starts.disable()
     this.ends.disable()
+  }
+
+  private sweep (now: number): void {
+    for (const [id, { isLive, until }] of this.requests) {
+      if (now > until || !isLive()) { this.requests.delete(id) }
+    }
+    this.watchEnds(this.requests.size > 0)
   }
 
   private began (id: number, type: string, resource: Resource): void {
