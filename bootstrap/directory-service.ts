@@ -21,7 +21,7 @@ import type { Credential } from '../protocols/membership/credential.ts'
 import type { z } from 'zod'
 
 /** For this long after a restart, members that came while the hub was away may not have found it yet. */
-const SETTLING = 15 * SECOND
+const SETTLING = 30 * SECOND
 /** How many members a hub sends to another between sweeps, so that a new hub is not swamped. */
 const MOVES_A_SWEEP = 100
 

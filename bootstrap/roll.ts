@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { blob } from '../node/database.ts'
 import { quote } from '../protocols/field-path.ts'
+import { MAX_HUBS } from '../protocols/hubs.ts'
 import { DAY } from '../protocols/limits.ts'
 import { readInvite } from '../protocols/membership/invite.ts'
 import { REVOCATION, REVOCATION_LIFE } from '../protocols/membership/revocation.ts'
@@ -142,6 +143,10 @@ export class Roll {
     authority.trust.checkNotRevoked({ id, name })
     if (invite.kind === 'hub' && invite.issuer !== authority.key.id) { throw denial('stranger', 'a hub\'s invite is redeemed only by the hub that made it.') }
     const known = this.member(id)
+    // The first hub is on no roll.
+    if (invite.kind === 'hub' && known === undefined && this.count('members WHERE hub AND id NOT IN (SELECT id FROM revocations)') + 1 >= MAX_HUBS) {
+      throw new ReachError('OVERLOADED', `the network has ${MAX_HUBS} hubs, which is the limit. Revoke those that are gone.`)
+    }
     // A key whose answer was lost asks again, and spends nothing.
     if (known?.invite !== invite.id || known.name !== name) { invites.spend(invite, name) }
     if (known === undefined && ++this.size > MAX_MEMBERS) { throw new ReachError('OVERLOADED', `the hub has ${MAX_MEMBERS} members on its roll, which is the limit.`) }

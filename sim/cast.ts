@@ -2,11 +2,19 @@ import assert from 'node:assert/strict'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { ReachError } from '../protocols/reach-error.ts'
 import type { Sim, SimAgentOptions } from './interface.ts'
+import type { Hub } from '../bootstrap/interface.ts'
 import type { Agent } from '../node/interface.ts'
 
 /** Starts `count` agents side by side. */
 export async function crowd (sim: Sim, count: number, options: (index: number) => SimAgentOptions): Promise<Agent[]> {
   return Promise.all(Array.from({ length: count }, async (_, index) => sim.agent(options(index))))
+}
+
+/** Starts a network of `count` hubs. The first holds its root key. */
+export async function hubs (sim: Sim, count: number): Promise<Hub[]> {
+  const all = [await sim.hub()]
+  while (all.length < count) { all.push(await sim.hub({ invite: await all[0].invite({ hub: true }) })) }
+  return all
 }
 
 /** An agent whose `capability` answers with the agent's id, after `ms`. It provides it again after a restart. */

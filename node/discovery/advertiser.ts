@@ -10,6 +10,8 @@ import type { Platform } from '../platform/platform.ts'
 /** Past this size, records are placed only once the hubs are gone: until then they would cost the servers more than they are worth. */
 const SMALL_NETWORK = 100
 const SPREAD_FOR_EACH_MEMBER = 10
+/** Past this size a restarted hub takes a while to admit everyone, which must not set off the placing of every record. */
+const LARGE_NETWORK = 500
 const AFTER_A_CHANGE = SECOND
 /** With no hub to say that a server has restarted, records are placed again this often. */
 const REFRESH = 5 * MINUTE
@@ -20,6 +22,11 @@ export interface AdvertiserParts {
   dht: CapabilityDht
   servers: DhtServers
   provided(): Interest[]
+}
+
+/** How long after finding the hubs gone an agent places its records. `place` is from 0 for the first agent to 1 for the last. */
+export function placingDelay (members: number, place: number): number {
+  return (Math.max(0, members - LARGE_NETWORK) + place * members) * SPREAD_FOR_EACH_MEMBER
 }
 
 /** Decides when this agent's capabilities go into the DHT. */
@@ -35,7 +42,7 @@ export class Advertiser {
   review (): void {
     const { hubLink: { aloneSince, members }, platform: { clock, random } } = this.parts
     if (this.timer !== undefined || this.stopped || this.due().length === 0) { return }
-    this.timer = clock.after(aloneSince === undefined ? AFTER_A_CHANGE : random.fraction() * members * SPREAD_FOR_EACH_MEMBER, () => {
+    this.timer = clock.after(aloneSince === undefined ? AFTER_A_CHANGE : placingDelay(members, random.fraction()), () => {
       this.timer = undefined
       for (const interest of this.due()) { void this.place(interest) }
     })

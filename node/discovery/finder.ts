@@ -4,6 +4,7 @@ import { CHANGED, WATCH } from '../../protocols/directory.ts'
 import { SECOND } from '../../protocols/limits.ts'
 import { denial } from '../../protocols/membership/trust.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
+import { placingDelay } from './advertiser.ts'
 import { HUB_PATIENCE } from './hub-link.ts'
 import type { Cache, Roster } from './cache.ts'
 import type { CapabilityDht, Hint } from './dht.ts'
@@ -20,6 +21,7 @@ import type { z } from 'zod'
 const HUB_HEAD_START = SECOND
 /** When the last hub has only just gone, providers are still placing their records, so a search that finds none is repeated. */
 const RECORDS_DUE = 2 * SECOND
+const LONGEST_SEARCH = 30 * SECOND
 const SEARCH_AGAIN = 200
 
 /** A hub that is `settling` may not know of every provider yet. */
@@ -175,9 +177,14 @@ export class Finder {
       isFound = true
       found()
     })
-    const isEarly = (): boolean => !isFound && !hubLink.isRevoked && clock.monotonic() < (hubLink.aloneSince ?? -Infinity) + RECORDS_DUE
+    const giveUpAt = clock.monotonic() + LONGEST_SEARCH
+    const dueAt = (): number => Math.min(giveUpAt, (hubLink.aloneSince ?? -Infinity) + RECORDS_DUE + placingDelay(hubLink.members, 1))
+    const isEarly = (): boolean => !isFound && !hubLink.isRevoked && clock.monotonic() < dueAt()
     let answered = await search()
-    while (isEarly() && await sleep(clock, SEARCH_AGAIN, member.stopped).then(() => true, () => false)) { answered = await search() }
+    for (let wait = SEARCH_AGAIN; isEarly(); wait *= 1.5) {
+      if (!await sleep(clock, Math.min(wait, dueAt() - clock.monotonic()), member.stopped).then(() => true, () => false)) { break }
+      answered = await search()
+    }
     return answered || isFound
   }
 

@@ -15,8 +15,9 @@ export const HUB_PATIENCE = 10 * SECOND
 /** A hub that takes longer than this over a request is left for another that answers. */
 const SLOW = SECOND
 const FIRST_WAIT = 100
-const LONGEST_WAIT = 5 * SECOND
-/** In a large network the longest wait grows, so that a hub that is coming back is dialled at a rate that it can turn away. */
+/** The longest wait between tries. It grows with the outage, but stays well inside the lease. */
+const LONGEST_WAIT = { atFirst: 5 * SECOND, shareOfOutage: 0.05, atLast: 30 * SECOND }
+/** In a large network the waits are longer, so that a hub that is coming back is dialled at a rate that it can turn away. */
 const WAIT_FOR_EACH_MEMBER = 2
 /** The least time between moves, so that busy hubs do not pass members back and forth. */
 const STAY = { slow: 30 * SECOND, advised: 10 * MINUTE }
@@ -127,11 +128,16 @@ export class HubLink {
     for (let failures = 0; !this.stopping.signal.aborted && !this.isRevoked;) {
       const { hub } = this
       if (hub !== undefined) { failures = 0 }
-      const longest = Math.max(LONGEST_WAIT, this.members * WAIT_FOR_EACH_MEMBER)
-      const wait = hub === undefined ? Math.min(longest, Math.max(FIRST_WAIT, this.members) * 2 ** failures++) * (0.5 + random.fraction() / 2) : HEARTBEAT * (0.8 + random.fraction() * 0.4)
+      const wait = hub === undefined ? this.backOff(failures++) * (0.5 + random.fraction() / 2) : HEARTBEAT * (0.8 + random.fraction() * 0.4)
       this.wait = sharedController()
       if (await sleep(clock, wait, this.wait.signal).then(() => true, () => false)) { await (hub === undefined ? this.connect() : this.beat(hub)) }
     }
+  }
+
+  private backOff (failures: number): number {
+    const now = this.parts.platform.clock.monotonic()
+    const longest = Math.max(LONGEST_WAIT.atFirst, (now - (this.aloneSince ?? now)) * LONGEST_WAIT.shareOfOutage, this.members * WAIT_FOR_EACH_MEMBER)
+    return Math.min(LONGEST_WAIT.atLast, longest, Math.max(FIRST_WAIT, this.members) * 2 ** failures)
   }
 
   private async beat (hub: string): Promise<void> {
