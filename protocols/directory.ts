@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { topicKey } from './broadcast/topic.ts'
+import { HEARTBEAT_SERVICE } from './call/frames.ts'
 import { service } from './call/service.ts'
 import { capabilityName, peerId, plainName } from './names.ts'
 import { rating } from './ratings.ts'
@@ -62,7 +63,7 @@ export const JOIN = service('$directory.join', z.object({
 
 export const PUBLISH = service('$directory.publish', z.object({ card: bytes }), nothing)
 
-export const RENEW = service('$directory.renew', nothing, news.extend({
+export const RENEW = service(HEARTBEAT_SERVICE, nothing, news.extend({
   /** A hub that is up, and that the member prefers to this one. */
   move: peerId.optional()
 }))

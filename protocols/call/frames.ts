@@ -27,6 +27,9 @@ export const Frame = {
 /** A flag of CALL: answer as soon as the call is accepted, and run it unattended. */
 export const NOTIFY = 1
 
+/** The one call that an idle member makes. */
+export const HEARTBEAT_SERVICE = '$directory.renew'
+
 /** A later deadline travels as none, and the caller alone enforces it. */
 export const MAX_TTL = 2 ** 32 - 1
 

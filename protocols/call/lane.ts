@@ -2,7 +2,7 @@ import { failureFromWire } from '../failure.ts'
 import { KiB, MiB } from '../limits.ts'
 import { pack } from '../value/codec.ts'
 import { Budget } from './budget.ts'
-import { Frame, MAX_TTL, count } from './frames.ts'
+import { Frame, HEARTBEAT_SERVICE, MAX_TTL, count } from './frames.ts'
 import { chain } from './handoff.ts'
 import { IdTable } from './id-table.ts'
 import { Lifeline } from './lifeline.ts'
@@ -28,6 +28,8 @@ export class Lane implements WireListener {
   private lastId = 0
   /** The highest id that was handed to a wire. A call above it surely did not start. */
   private sentId = 0
+  /** A heartbeat's acknowledgement rides with the next one, which spares a hub half of the packets that it reads. */
+  acksCanWait = false
   private acks: number[] = []
 
   constructor (private readonly parts: LinkParts, private readonly link: Link, readonly priority: Priority) {
@@ -159,7 +161,7 @@ export class Lane implements WireListener {
 
   private answered (call: Call, size: number, load: unknown): Call {
     call.providerLoad = typeof load === 'number' && load > 0 ? load : 0
-    this.acks.push(call.id)
+    this.acksCanWait = this.acks.push(call.id) === 1 && call.request.capability === HEARTBEAT_SERVICE
     if (size >= ACK_AT_ONCE || this.link.isLeaving) { this.flushAcks() }
     return this.remove(call)
   }

@@ -104,7 +104,7 @@ export class Lifeline implements PulseListener, RedialListener {
   }
 
   beat (): void {
-    this.lane.flushAcks()
+    if (!this.lane.acksCanWait) { this.lane.flushAcks() }
     if (this.lane.wire !== undefined && !this.pulse.isSilent) { this.redial.proven() }
   }
 

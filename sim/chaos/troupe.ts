@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { LEASE } from '../../protocols/limits.ts'
-import { crowd, outcomeOf } from '../cast.ts'
+import { crowd, hubs, outcomeOf } from '../cast.ts'
 import type { Hub } from '../../bootstrap/interface.ts'
 import type { Agent } from '../../node/interface.ts'
 import type { Node, Sim, SimAgentOptions } from '../interface.ts'
@@ -25,30 +25,30 @@ const EXCUSED = ['ok', 'NO_PROVIDER', 'UNREACHABLE', 'OVERLOADED', 'UNAVAILABLE'
 
 const HIDDEN: Array<Partial<SimAgentOptions>> = [{ nat: 'cone' }, { nat: 'cone', lan: 'office' }, { nat: 'symmetric' }, { listen: [] }]
 
-/** The hub and the agents of a run of `chaos`, each in its latest start. */
+/** The hubs and the agents of a run of `chaos`, each in its latest start. */
 export class Troupe {
   private readonly down = new Set<string>()
 
   static async gather (sim: Sim, count: number, workloads: Workload[]): Promise<Troupe> {
     const activities = workloads.map(workload => workload(sim))
-    const hub = await sim.hub()
+    const all = await hubs(sim, sim.random.pick([1, 2, 3]))
     const setup = async (agent: Agent): Promise<unknown> => Promise.all(activities.map(async activity => activity.setup(agent)))
     // In half of the runs nobody is public, so that most calls start on the relay.
     const places = sim.random.pick([HIDDEN, [...HIDDEN, ...HIDDEN.map(() => ({}))]])
-    return new Troupe(sim, hub, await crowd(sim, count, index => ({ name: `agent-${index}`, setup, ...sim.random.pick(places) })), activities)
+    return new Troupe(sim, all, await crowd(sim, count, index => ({ name: `agent-${index}`, setup, ...sim.random.pick(places) })), activities)
   }
 
-  private constructor (readonly sim: Sim, public hub: Hub, readonly agents: Agent[], private readonly activities: Activity[]) {}
+  private constructor (readonly sim: Sim, readonly hubs: Hub[], readonly agents: Agent[], private readonly activities: Activity[]) {}
 
-  /** An agent or the hub. */
+  /** An agent or a hub. */
   any (): Agent | Hub {
-    return this.sim.random.pick([this.hub, ...this.agents])
+    return this.sim.random.pick([...this.hubs, ...this.agents])
   }
 
   /** Two different ones. */
   pair (): [Node, Node] {
     const first = this.any()
-    return [first, this.sim.random.pick([this.hub, ...this.agents].filter(node => node !== first))]
+    return [first, this.sim.random.pick([...this.hubs, ...this.agents].filter(node => node !== first))]
   }
 
   /** Takes one out of service with `end`, unless it is out already, and then starts it again. */
@@ -57,7 +57,8 @@ export class Troupe {
     this.down.add(node.id)
     await end()
     const again = await this.sim.restart(node)
-    if (node === this.hub) { this.hub = again as Hub } else { this.agents[this.agents.indexOf(node as Agent)] = again as Agent }
+    const kin: Node[] = this.hubs.includes(node as Hub) ? this.hubs : this.agents
+    kin[kin.indexOf(node)] = again
     this.down.delete(node.id)
   }
 
@@ -73,6 +74,6 @@ export class Troupe {
     await sim.advance(LEASE)
     for (const activity of this.activities) { await activity.check?.(agents) }
     await sim.until(() => agents.every(agent => agent.stats().calls + agent.stats().runs === 0), 10 * LEASE)
-    assert.equal(this.hub.status().agents.online, agents.length)
+    assert.deepEqual(this.hubs.map(hub => hub.status().agents.online), this.hubs.map(() => agents.length))
   }
 }
