@@ -2,7 +2,7 @@ import { multiaddr } from '@multiformats/multiaddr'
 import { TCP } from '@multiformats/multiaddr-matcher'
 import { isLoopbackAddress, isLoopbackHost, toEndpoint } from '../node/stack/addresses.ts'
 import { waitUpTo } from '../protocols/clock.ts'
-import { DHT_DOCUMENT, MAX_DHT_SERVERS, dhtServers } from '../protocols/hubs.ts'
+import { DHT_DOCUMENT, MAX_DHT_SERVERS, SMALL_NETWORK, dhtServers } from '../protocols/hubs.ts'
 import { SECOND } from '../protocols/limits.ts'
 import type { Directory, Entry } from './directory.ts'
 import type { Press } from './press.ts'
@@ -14,9 +14,9 @@ import type { Multiaddr } from '@multiformats/multiaddr'
 
 const FEWEST_SERVERS = 5
 const MEMBERS_A_SERVER = 200
-/** Each change to the list goes to every member, so in a network past this size changes are spaced out. */
-const SMALL_NETWORK = 100
+/** Each change to the list goes to every member, so unless the network is small, changes are spaced out and gathered. */
 const GAP_FOR_EACH_MEMBER = 10
+const WORTH_A_CHANGE = 1 / 5
 
 export interface AppointerParts {
   member: Member
@@ -62,7 +62,7 @@ export class DhtAppointer {
   review (): void {
     const { directory, press, clock } = this.parts
     if (this.stopped || this.parts.trust.isRevoked(this.parts.member.id)) { return }
-    const wanted = Math.min(MAX_DHT_SERVERS, Math.max(FEWEST_SERVERS, Math.ceil(directory.online / MEMBERS_A_SERVER)))
+    const wanted = Math.min(MAX_DHT_SERVERS, FEWEST_SERVERS * 2 ** Math.max(0, Math.floor(Math.log2(directory.online / MEMBERS_A_SERVER / FEWEST_SERVERS))))
     const kept = this.listed.filter(server => this.stands(server))
     const added = [...this.answered.values()].filter(server => this.stands(server) && !kept.some(({ id }) => id === server.id)).slice(0, Math.max(0, wanted - kept.length))
     const servers = [...kept, ...added]
@@ -72,7 +72,9 @@ export class DhtAppointer {
       this.untried.delete(id)
       this.dials.set(id, this.dial(entry))
     }
-    if ((kept.length === this.listed.length && added.length === 0) || clock.monotonic() < this.nextChange) { return }
+    const changes = Math.max(this.listed.length - kept.length, added.length)
+    if (changes === 0 || clock.monotonic() < this.nextChange) { return }
+    if (directory.online > SMALL_NETWORK && changes < this.listed.length * WORTH_A_CHANGE) { return }
     this.nextChange = directory.online > SMALL_NETWORK ? clock.monotonic() + directory.online * GAP_FOR_EACH_MEMBER : 0
     press.write(DHT_DOCUMENT, { servers })
   }

@@ -7,6 +7,8 @@ import type { HubAddress } from './membership/invite.ts'
 
 export const MAX_HUBS = 64
 export const MAX_DHT_SERVERS = 64
+/** Up to this many members, keeping the DHT ready at all times costs next to nothing. */
+export const SMALL_NETWORK = 100
 
 const HUB_PREFIX = 'hub:'
 const hubBody = z.object({ addresses: addressList })

@@ -1,3 +1,4 @@
+import { SMALL_NETWORK } from '../../protocols/hubs.ts'
 import { MINUTE, SECOND } from '../../protocols/limits.ts'
 import type { DhtServers } from './dht-servers.ts'
 import type { CapabilityDht } from './dht.ts'
@@ -7,8 +8,6 @@ import type { Interest } from '../../protocols/directory.ts'
 import type { DhtServer } from '../../protocols/hubs.ts'
 import type { Platform } from '../platform/platform.ts'
 
-/** Past this size, records are placed only once the hubs are gone: until then they would cost the servers more than they are worth. */
-const SMALL_NETWORK = 100
 const SPREAD_FOR_EACH_MEMBER = 10
 /** Past this size a restarted hub takes a while to admit everyone, which must not set off the placing of every record. */
 const LARGE_NETWORK = 500
@@ -29,7 +28,7 @@ export function placingDelay (members: number, place: number): number {
   return (Math.max(0, members - LARGE_NETWORK) + place * members) * SPREAD_FOR_EACH_MEMBER
 }
 
-/** Decides when this agent's capabilities go into the DHT. */
+/** Decides when this agent's capabilities go into the DHT: in a small network always, and otherwise once the hubs are gone. */
 export class Advertiser {
   /** For each capability: when it was last placed, and the servers of that time. */
   private readonly placed = new Map<string, { at: number, servers: DhtServer[] }>()

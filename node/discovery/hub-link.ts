@@ -21,6 +21,12 @@ const LONGEST_WAIT = { atFirst: 5 * SECOND, shareOfOutage: 0.05, atLast: 30 * SE
 const WAIT_FOR_EACH_MEMBER = 2
 /** The least time between moves, so that busy hubs do not pass members back and forth. */
 const STAY = { slow: 30 * SECOND, advised: 10 * MINUTE }
+const TRIES_AT_START = 3
+
+/** As a busy hub does. One that refuses, or is silent, is not worth a wait. */
+function wasCutOff (failure?: ReachError): boolean {
+  return failure?.code === 'UNREACHABLE' && failure.details.refused !== true && (failure.cause as Error | undefined)?.name !== 'TimeoutError'
+}
 
 export interface HubLinkParts extends HubJoinParts {
   events: Events
@@ -63,8 +69,12 @@ export class HubLink {
 
   /** An agent that is a member already starts without its hub, and joins when it can. */
   async start (): Promise<void> {
-    const { identity, events } = this.parts
+    const { identity, events, platform } = this.parts
     await this.connect()
+    for (let tries = 0; tries < TRIES_AT_START && wasCutOff(this.failure); tries++) {
+      await sleep(platform.clock, this.backOff(tries) * (1 + platform.random.fraction()), this.stopping.signal)
+      await this.connect()
+    }
     if (this.failure !== undefined) {
       if (!identity.isEnrolled || identity.trust.hasExpired(identity.credential) || this.failure.code === 'DENIED') { throw this.failure }
       events.emit('warning', { code: this.failure.code, message: `started with no hub, and will keep trying: ${this.failure.message}` })

@@ -1,4 +1,5 @@
 import { MAX_DOCUMENT_BYTES, TRADE, isNewer } from '../../protocols/document.ts'
+import { DHT_DOCUMENT, SMALL_NETWORK } from '../../protocols/hubs.ts'
 import { SECOND } from '../../protocols/limits.ts'
 import type { Documents } from './documents.ts'
 import type { Services } from './services.ts'
@@ -74,7 +75,8 @@ export class DocumentTrade {
   /** A member that misses it finds out from the digest in its next heartbeat or greeting. */
   private passOn (name: string, from?: string): void {
     const { clock, isHub, neighbours } = this.parts
-    if (this.stopped) { return }
+    // The DHT's servers change often, and can wait for a heartbeat or a greeting. A push to many would stall the hub.
+    if (this.stopped || (name === DHT_DOCUMENT && (!isHub() || neighbours().length > SMALL_NETWORK))) { return }
     if (isHub()) {
       for (const peer of neighbours().filter(peer => peer !== from)) { this.trade(peer, name).catch(() => {}) }
       return
