@@ -4,8 +4,8 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { LISTEN } from './loopback.js'
 
-/** Each agent takes two descriptors, and a process may have only so many. */
-const AGENTS_A_PROCESS = 2500
+/** An agent takes about 0.7 MB, and a collection of a much larger heap can outlast the dial timeout. */
+const AGENTS_A_PROCESS = 1000
 const BATCH = 100
 const STARTING_AT_ONCE = 8
 
@@ -90,7 +90,9 @@ export async function addAgents (state, invite, from, to) {
   let next = from
   await Promise.all(Array.from({ length: STARTING_AT_ONCE }, async () => {
     for (let index = next++; index < to; index = next++) {
-      const agent = await createAgent({ name: `agent-${index}`, invite, listen: LISTEN, dataDir: false })
+      const start = () => createAgent({ name: `agent-${index}`, invite, listen: LISTEN, dataDir: false })
+      // As a supervisor would: a thousand agents share this event loop, and all the processes a few cores.
+      const agent = await start().catch(start).catch(start)
       await agent.provide(`work.${index}`, { description: 'Answers with its input' }, input => input)
       await agent.find(`work.${Math.max(0, index - 1)}`)
       state.agents.push(agent)
