@@ -65,7 +65,11 @@ export async function startHub (state, dataDir, invite) {
 
 export const invite = (state, options) => state.hub.invite(options)
 
-/** `away` counts the times that a member was shown as offline or suspect. */
+/**
+ * `away` counts the times that a member was shown as offline or suspect.
+ *
+ * @param state
+ */
 export const status = state => ({ ...state.hub.status(), away: state.away })
 
 export function usage () {
@@ -100,7 +104,12 @@ export async function addAgents (state, invite, from, to) {
   }))
 }
 
-/** In both directions, on every socket of every agent in this process. */
+/**
+ * In both directions, on every socket of every agent in this process.
+ *
+ * @param root0
+ * @param root0.sockets
+ */
 export function socketBytes ({ sockets }) {
   return sockets.reduce((bytes, socket) => bytes + socket.bytesRead + (socket.bytesWritten ?? 0), 0)
 }

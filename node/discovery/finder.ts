@@ -179,10 +179,13 @@ export class Finder {
     })
     const giveUpAt = clock.monotonic() + LONGEST_SEARCH
     const dueAt = (): number => Math.min(giveUpAt, (hubLink.aloneSince ?? -Infinity) + RECORDS_DUE + placingDelay(hubLink.members, 1))
-    const isEarly = (): boolean => !isFound && !hubLink.isRevoked && clock.monotonic() < dueAt()
+    // By when the last search began: a slow one may have asked before the record was there.
+    let searchedAt = clock.monotonic()
+    const isEarly = (): boolean => !isFound && !hubLink.isRevoked && searchedAt < dueAt()
     let answered = await search()
     for (let wait = SEARCH_AGAIN; isEarly(); wait *= 1.5) {
       if (!await sleep(clock, Math.min(wait, dueAt() - clock.monotonic()), member.stopped).then(() => true, () => false)) { break }
+      searchedAt = clock.monotonic()
       answered = await search()
     }
     return answered || isFound

@@ -28,6 +28,8 @@ describe('with every hub dead', () => {
     const [provider, caller] = (await start(7)).slice(5)
     await provider.provide('old', () => 'old')
     await hub.stop()
+    // How soon is held by the scenario hub-dies, in virtual time.
+    await until(async () => (await caller.find('old')).length === 1)
     expect(await caller.call('old')).to.equal('old')
     await provider.provide('new', () => 'new')
     expect(await caller.call('new')).to.equal('new')
