@@ -1,13 +1,13 @@
-import { resolve } from 'node:path'
 import { z } from 'zod'
 import { namingSchema } from '../node/intent/naming.ts'
 import { Reader } from '../node/intent/reader.ts'
 import { spelling } from '../node/intent/words.ts'
 import { checkSettings, settings } from '../node/options.ts'
 import { adaptersInCel } from '../node/routing/adapters.ts'
+import { readUsersFile } from '../node/users-file.ts'
 import { parseYaml } from '../node/yaml.ts'
 import { CAPABILITY_NAME, CAPABILITY_RULE } from '../protocols/names.ts'
-import { ReachError, messageOf } from '../protocols/reach-error.ts'
+import { ReachError } from '../protocols/reach-error.ts'
 import { Vocabulary } from '../protocols/routing-rules.ts'
 import type { Routing } from './interface.ts'
 import type { Storage } from '../node/platform/storage.ts'
@@ -46,14 +46,7 @@ export function checkRouting (given: unknown): Routing {
 
 /** Each fault is reported with its line. */
 export function readRoutingFile (path: string, storage: Storage): Routing {
-  let text
-  try {
-    text = storage.read(resolve(path))
-    if (text === undefined) { throw new Error('there is no such file') }
-    if (text.trim() === '') { throw new Error('it is empty. To clear the network\'s routing, write {} in it') }
-    if (/[\0\uFFFD]/.test(text)) { throw new Error('it is not UTF-8 text') }
-  } catch (cause) {
-    throw new ReachError('INVALID_CONFIG', `cannot read the routing file ${path}: ${messageOf(cause)}.`, { cause })
-  }
+  const text = readUsersFile('the routing file', path, storage)
+  if (text.trim() === '') { throw new ReachError('INVALID_CONFIG', `cannot read the routing file ${path}: it is empty. To clear the network's routing, write {} in it.`) }
   return parseYaml(routingFile, text, path)
 }

@@ -18,6 +18,7 @@ export const COMMANDS: Array<{ register(program: Command): void }> = await Promi
   import('./commands/call.ts'),
   import('./commands/ask.ts'),
   import('./commands/topics.ts'),
+  import('./commands/workflow.ts'),
   import('./commands/route.ts'),
   import('./commands/sim.ts')
 ])

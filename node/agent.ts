@@ -7,6 +7,7 @@ import type { Identity } from './identity/identity.ts'
 import type { Agent, AskOptions, CallOptions, ExplainOptions, FanoutOptions, FanoutOutcome, FindOptions, Finding, IntentExplanation, Match, MatchOptions, PeerInfo, Provided, ProviderInfo, Stats } from './interface.ts'
 import type { Member } from './member/member.ts'
 import type { Reachability } from './paths/reachability.ts'
+import type { Platform } from './platform/platform.ts'
 import type { Provider } from './providing/provider.ts'
 import type { Rater } from './routing/rater.ts'
 import type { Session, SessionRef } from './sessions/interface.ts'
@@ -15,6 +16,7 @@ import type { SubmitOptions, Task, TaskControl } from './tasks/interface.ts'
 import type { Tasks } from './tasks/tasks.ts'
 import type { BroadcastOptions, BroadcastResult, SubscribeOptions, Subscription, TopicListener } from './topics/interface.ts'
 import type { Topics } from './topics/topics.ts'
+import type { Workflow } from './workflows/interface.ts'
 import type { EventMap, Events, Listener } from '../protocols/events.ts'
 import type { Explanation } from '../protocols/routing.ts'
 
@@ -24,6 +26,7 @@ const OWN_CALLS_GRACE = SECOND
 const stopOptions = settings({ grace: z.number().nonnegative().or(z.literal(Infinity)).default(Infinity) })
 
 export interface AgentParts {
+  platform: Platform
   events: Events
   identity: Identity
   member: Member
@@ -42,6 +45,7 @@ export class ReachAgent implements Agent {
   readonly id: string
   readonly name: string
   readonly #parts: AgentParts
+  readonly #resumable = new Set<string>()
   #stopped?: Promise<void>
 
   constructor (parts: AgentParts) {
@@ -116,6 +120,12 @@ export class ReachAgent implements Agent {
 
   async task<Output> (id: string): Promise<Task<Output>> {
     return await this.#parts.tasks.task(id) as Task<Output>
+  }
+
+  async workflow<Output> (definition: unknown): Promise<Workflow<Output>> {
+    const { platform, tasks, verbs: { asking }, sessions, provider } = this.#parts
+    const { openWorkflow } = await import('./workflows/workflow.ts')
+    return await openWorkflow(definition, { id: this.id, platform, tasks, asking, sessions, provider, resumable: this.#resumable }) as Workflow<Output>
   }
 
   get tasks (): TaskControl {

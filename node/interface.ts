@@ -4,6 +4,7 @@ import type { Accepted, CapabilityMap, Parsed, Received, Schema, Sent } from './
 import type { HandedOff, Handoff, HandoffOptions, Hop, Session, SessionRef } from './sessions/interface.ts'
 import type { Reliability, Row, SubmitOptions, Task, TaskControl, Transaction } from './tasks/interface.ts'
 import type { Topical } from './topics/interface.ts'
+import type { Workflow, WorkflowDefinition } from './workflows/interface.ts'
 import type { Priority } from '../protocols/channel/priority.ts'
 import type { Finding } from '../protocols/diagnosis.ts'
 import type { EventMap, Listener } from '../protocols/events.ts'
@@ -14,6 +15,7 @@ export type * from './routing/interface.ts'
 export type * from './sessions/interface.ts'
 
 export type * from './topics/interface.ts'
+export type * from './workflows/interface.ts'
 
 export interface AgentOptions extends IntentSettings {
   /** Replicas share a name, each with its own id. */
@@ -222,6 +224,8 @@ export interface Agent<Map = CapabilityMap> extends Calling<Map>, Topical, Async
   /** Finds a task that this agent submitted, also after a restart. */
   task<Output = unknown>(id: string): Promise<Task<Output>>
   readonly tasks: TaskControl
+  /** Checks a workflow: an object, the path of a YAML file, or YAML text of more than one line. It runs nothing. */
+  workflow<Output = unknown>(definition: WorkflowDefinition | string): Promise<Workflow<Output>>
   /** Runs one statement on the store now, such as to create or read the tables that `ctx.transaction` writes. */
   sql<Found = Row>(text: string, values?: readonly unknown[]): Promise<Found[]>
   /** The agents that this one is connected to. */

@@ -85,7 +85,7 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   const verbs: Verbs = new Verbs({ caller, router, asking, sessions, topics, events, random, stopped })
   const tasks = new Tasks({ platform, events, identity, member, discovery, sessions, store, provider: () => provider })
   const provider: Provider = new Provider({ clock, events, identity, verbs, tasks, sessions, self: { id: member.id, name: identity.name }, allowedTenants, publisher: discovery.publisher })
-  const agent = new ReachAgent({ events, identity, member, discovery, reachability, provider, rater, verbs, tasks, topics, sessions })
+  const agent = new ReachAgent({ platform, events, identity, member, discovery, reachability, provider, rater, verbs, tasks, topics, sessions })
   try {
     await startRelaying?.(member)
     asking.start()

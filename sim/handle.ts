@@ -53,7 +53,7 @@ export function handle<Target extends object> (target: Target, parts: HandlePart
   function invoke (use: Use, method: (...values: unknown[]) => unknown): unknown {
     const values = use.values.map(value => typeof value === 'function' ? asUser(value as typeof method, process) : value)
     const run = (): unknown => scopes.run(process.product, () => method.apply(target, values))
-    const wrap = (value: unknown): unknown => hasMethods(value) ? handle(value, parts, by ?? use) : value
+    const wrap = (value: unknown): unknown => hasMethods(value) ? handle(value, parts, use.method === 'provide' ? use : by ?? use) : value
     if (READS.has(use.method)) { return use.method === Symbol.asyncIterator ? wrap(run()) : run() }
     if (ITERABLES.has(use.method)) { return wrap(run()) }
     const death = parts.death()

@@ -78,7 +78,7 @@ export class Life {
 
   /** Keeps up with what the test asks for, so that the invariants can hold the product to it. */
   private note ({ method, values }: Use, result: Promise<unknown>, by?: Use): void {
-    const name = String((by ?? { values }).values[0])
+    const name = String((method === 'provide' ? values : by?.values ?? values)[0])
     if (method === 'provide' && !this.provided.has(name)) {
       this.provided.set(name, typeof values[1] === 'object' ? values[1] ?? {} : {})
       this.withdrawn.delete(name)

@@ -1,16 +1,10 @@
-import ms from 'ms'
 import { z } from 'zod'
+import { DURATION_RULE, duration } from '../../node/duration.ts'
 import { addressSetting, dataDirSetting, settings } from '../../node/options.ts'
 import { plainName } from '../../protocols/names.ts'
 
-const DURATION_RULE = 'must be a duration with its unit, such as 500ms, 30s, 5m, 12h or 7d'
 const RATE_RULE = 'must be a number of bytes a second, such as 1e7'
 const PORT_RULE = 'must be a port, from 0 to 65535'
-
-/** A bare number is refused, since one reader takes it for seconds and another for milliseconds. */
-export const duration = z.string(DURATION_RULE).regex(/\d ?[a-z]+$/i, DURATION_RULE)
-  .transform(text => ms(text as ms.StringValue))
-  .pipe(z.number(DURATION_RULE).positive(DURATION_RULE))
 
 /** Flags and variables are text. */
 function orText<Schema extends z.ZodType> (read: (text: string) => unknown, schema: Schema): z.ZodType<z.output<Schema>> {

@@ -40,9 +40,13 @@ function compile (mapping: unknown, options: ExpressionOptions, path: PropertyKe
     .filter(([, value]) => value !== undefined))
 }
 
-/** Throws `INVALID_CONFIG`. What it returns throws `INVALID_INPUT`, as an expression does. */
-export function compileMapping (mapping: Mapping, options: ExpressionOptions): Build {
-  return compile(mapping, options, [], (path, err) => { throw new ReachError('INVALID_CONFIG', `${path.length === 0 ? '' : `${fieldPath('', path)}: `}${messageOf(err)}`) })
+function refuse (path: PropertyKey[], err: unknown): never {
+  throw new ReachError('INVALID_CONFIG', `${path.length === 0 ? '' : `${fieldPath('', path)}: `}${messageOf(err)}`)
+}
+
+/** Throws `INVALID_CONFIG`, unless `report` takes the faults. What it returns throws `INVALID_INPUT`, as an expression does. */
+export function compileMapping (mapping: Mapping, options: ExpressionOptions, report: Report = refuse): Build {
+  return compile(mapping, options, [], report)
 }
 
 /** A setting that holds a mapping. Each fault has the path of its field, and so its line in a file. */

@@ -87,6 +87,11 @@ export class Asking {
     return this.verbs().call(...await plan().catch(err => { throw unsent(err, parent) }))
   }
 
+  /** The capability that `ask` would call. No fallback stands in, since that takes another input. */
+  async resolve (text: string, options: MatchOptions): Promise<string> {
+    return this.bounded(options, undefined, async (asker, signal) => (await asker.route(text, { tenant: options.tenant, fallback: false, signal })).capability)
+  }
+
   async explain (text: string, given: MatchOptions = {}): Promise<IntentExplanation> {
     checkText(text)
     const options = checkSettings(this.schemas.match, given, 'explainIntent')

@@ -1,8 +1,8 @@
-import { resolve } from 'node:path'
 import { z } from 'zod'
-import { ReachError, messageOf } from '../../protocols/reach-error.ts'
+import { messageOf } from '../../protocols/reach-error.ts'
 import { ROUTING_DOCUMENT, routingRules } from '../../protocols/routing-rules.ts'
 import { checkSettings, settings } from '../options.ts'
+import { readUsersFile } from '../users-file.ts'
 import { adaptersInCel, adaptersInCode } from './adapters.ts'
 import type { Adapters } from './adapters.ts'
 import type { Events } from '../../protocols/events.ts'
@@ -12,20 +12,10 @@ import type { Storage } from '../platform/storage.ts'
 
 export const adaptersSetting = z.union([z.string().min(1), z.array(z.unknown())], 'must be a list of adapters, or the path of a YAML file').default([])
 
-function readFile (path: string, storage: Storage): string {
-  try {
-    const text = storage.read(resolve(path))
-    if (text === undefined) { throw new Error('there is no such file') }
-    return text
-  } catch (cause) {
-    throw new ReachError('INVALID_CONFIG', `cannot read the adapters in ${path}: ${messageOf(cause)}.`, { cause })
-  }
-}
-
 export async function loadAdapters (given: z.output<typeof adaptersSetting>, storage: Storage): Promise<Adapter[]> {
   if (typeof given !== 'string') { return given.length === 0 ? [] : checkSettings(z.object({ adapters: adaptersInCode }), { adapters: given }, 'createAgent').adapters }
   const { parseYaml } = await import('../yaml.ts')
-  return parseYaml(settings({ adapters: adaptersInCel }), readFile(given, storage), given).adapters
+  return parseYaml(settings({ adapters: adaptersInCel }), readUsersFile('the adapters in', given, storage), given).adapters
 }
 
 /** Keeps those of the network's routing file in force. */

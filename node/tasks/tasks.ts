@@ -14,6 +14,7 @@ import { SqliteDriver } from './store/sqlite-driver.ts'
 import { Store } from './store/store.ts'
 import type { Row, SubmitOptions, Task } from './interface.ts'
 import type { Driver, UserStatement } from './store/sql.ts'
+import type { Step, StepOptions } from './store/store.ts'
 import type { Timer } from '../../protocols/clock.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Credential } from '../../protocols/membership/credential.ts'
@@ -103,9 +104,13 @@ export class Tasks {
     return desk.sender.open(String(id))
   }
 
+  async inStore<Result> (step: Step<Result>, options?: StepOptions): Promise<Result> {
+    return (await this.desk(true)).store.run(step, options)
+  }
+
   /** Runs users' statements in one transaction. Resolves to the rows of the last. */
   async execute (statements: UserStatement[]): Promise<Row[]> {
-    return (await this.desk(true)).store.run(function * () {
+    return this.inStore(function * () {
       let rows: unknown[] = []
       for (const statement of statements) { rows = yield statement }
       return rows as Row[]

@@ -11,7 +11,11 @@ const MIGRATIONS: Array<(types: Driver['types']) => string[]> = [
     `CREATE INDEX ${table}_line ON ${table} (line, seq) WHERE line IS NOT NULL`,
     `CREATE INDEX ${table}_claim ON ${table} (claim) WHERE claim IS NOT NULL`,
     `CREATE TABLE ${table}_pages (id ${name}, first FLOAT, body ${bytes} NOT NULL, PRIMARY KEY (id, first)) ${keyed}`
-  ])
+  ]),
+  ({ name, keyed }) => [
+    `CREATE TABLE reach_notes (run ${name}, name ${name}, note TEXT NOT NULL, noted FLOAT NOT NULL, PRIMARY KEY (run, name)) ${keyed}`,
+    'CREATE INDEX reach_notes_noted ON reach_notes (noted)'
+  ]
 ]
 
 export interface StoreNames {
