@@ -98,7 +98,9 @@ export function * hear (tx: Tx, { id, round, from, entries }: Report, reporter: 
   // A dead letter lives again if its provider turns out to have got further, or is told to retry it.
   if (hasEnded(task.state) && news.length === 0 && !isAhead) { return true }
   pin.contact = tx.now
-  tx.outbox.put(Object.assign(task, { queue: SENT + task.target, due: isAhead ? tx.now : tx.now + recheck(tx.now - pin.since) }))
+  const due = isAhead ? tx.now : tx.now + recheck(tx.now - pin.since)
+  // A report must not put off a cancellation that is waiting to be sent.
+  tx.outbox.put(Object.assign(task, { queue: SENT + task.target, due: task.cancelling === true ? Math.min(task.due, due) : due }))
   for (const entry of news) {
     if (entry[0] === 'returned') {
       yield * unpin(tx, task, entry)
