@@ -10,7 +10,7 @@ import { plainName } from '../protocols/names.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
 import { joinNetwork } from './certification.ts'
 import { SWEEP } from './directory.ts'
-import { agentReports, capabilityReports } from './reports.ts'
+import { agentReports, capabilityReports, relayReports } from './reports.ts'
 import { RouteInspector } from './route-inspector.ts'
 import { loadRouting } from './routing-desk.ts'
 import type { Authority } from './authority.ts'
@@ -133,7 +133,7 @@ export class ReachHub implements Hub {
   status (): HubStatus {
     const { service: { directory, federation, size }, member, roll, events, platform } = this.#running()
     const agents = { online: 0, suspect: 0, offline: 0 }
-    for (const { presence } of directory.entries.values()) { agents[presence]++ }
+    for (const { card, presence } of directory.entries.values()) { agents[presence] += Number(card.credential.kind === 'agent') }
     return {
       id: this.id,
       network: this.network,
@@ -144,6 +144,7 @@ export class ReachHub implements Hub {
       agents,
       joined: size,
       hubs: federation.reports,
+      relays: relayReports(directory),
       dhtServers: dhtServers(member.documents.get(DHT_DOCUMENT)).map(({ id }) => id),
       capabilities: directory.catalog.size,
       ...this.#parts.routing.names(),

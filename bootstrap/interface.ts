@@ -105,6 +105,8 @@ export interface AgentReport {
   capabilities: string[]
 }
 
+export type RelayReport = Pick<AgentReport, 'id' | 'name' | 'state' | 'addresses'>
+
 export interface CapabilityReport extends Omit<Capability, 'attributes' | 'version'> {
   tenant: string
   providers: Array<{ id: string, name: string, version?: string, attributes: Record<string, unknown> }>
@@ -130,6 +132,8 @@ export interface HubStatus {
   joined: number
   /** The network's other hubs. */
   hubs: HubReport[]
+  /** The relays that are not hubs. */
+  relays: RelayReport[]
   /** The agents that keep the directory going when no hub is left. */
   dhtServers: string[]
   capabilities: number

@@ -1,14 +1,21 @@
 import type { Directory } from './directory.ts'
-import type { AgentReport, CapabilityReport } from './interface.ts'
+import type { AgentReport, CapabilityReport, RelayReport } from './interface.ts'
 
 const byText = (a: string, b: string): number => a < b ? -1 : Number(a > b)
 
 export function agentReports ({ entries }: Directory): AgentReport[] {
   return [...entries.values()]
+    .filter(({ card }) => card.credential.kind === 'agent')
     .map(({ card: { id, credential: { name, tenant, roles }, addresses, capabilities }, presence, since, hub }) => (
       { id, name, tenant, roles: [...roles], state: presence, hub, since: new Date(since).toISOString(), addresses: [...addresses], capabilities: [...capabilities.keys()] }
     ))
     .sort((a, b) => byText(a.tenant, b.tenant) || byText(a.name, b.name) || byText(a.id, b.id))
+}
+
+export function relayReports ({ relays }: Directory): RelayReport[] {
+  return [...relays]
+    .map(({ card: { id, credential: { name }, addresses }, presence }) => ({ id, name, state: presence, addresses: [...addresses] }))
+    .sort((a, b) => byText(a.name, b.name) || byText(a.id, b.id))
 }
 
 /** Each tenant's capabilities that have a provider online, described as the first of those describes them. */

@@ -24,6 +24,7 @@ export function register (program: Command): void {
         ['agents', counts(status.agents)],
         ...status.hubs.length === 0 ? [] : [['joined here', status.joined]],
         ...status.hubs.map(({ id, connected }) => ['other hub', `${id}, ${connected ? 'connected' : 'out of reach'}`]),
+        ...status.relays.map(({ id, name, state }) => ['other relay', `${name}, ${id}, ${state}`]),
         ['DHT servers', status.dhtServers.length],
         ['capabilities', status.capabilities],
         ...status.lookAlikes.map(({ tenant, names }) => ['look alike', `${names.join(', ')} (tenant ${tenant})`]),

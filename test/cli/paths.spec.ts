@@ -18,6 +18,8 @@ describe('reach relay and reach doctor', () => {
 
     const findings = await shell.json<Finding[]>(['doctor'])
     expect(findings.find(({ check }) => check === 'relays')?.detail).to.include(`127.0.0.1:${port} and `)
+    expect(await shell.output(['agents', 'list', '--all'])).to.include('reach:cli').and.not.include('relay')
+    expect(await shell.output(['status'])).to.match(/other relay\trelay, \w+, online/).and.include('agents\t0 online')
     expect((await relay.kill('SIGTERM')).code).to.equal(0)
   })
 
