@@ -8,7 +8,7 @@ import { denial } from '../../protocols/membership/trust.ts'
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import { Circuits } from './circuits.ts'
 import { dialRace } from './dial-race.ts'
-import { adviceFor, directWays, inOrder, labelOf, relayedWays, unreachable } from './ways.ts'
+import { adviceFor, directWays, inOrder, labelOf, ownRevocation, relayedWays, unreachable } from './ways.ts'
 import type { Way, Whereabouts } from './ways.ts'
 import type { Gate } from '../../protocols/membership/gate.ts'
 import type { Trust } from '../../protocols/membership/trust.ts'
@@ -163,7 +163,7 @@ export class Paths {
       dial: async (signal: AbortSignal) => this.take(way, peer, signal)
     }))
     const outcome = await dialRace(runners, this.parts.platform.clock, this.parts.stopped)
-    if ('errors' in outcome) { throw unreachable(at, ways, outcome.errors, worked) }
+    if ('errors' in outcome) { throw ownRevocation(ways, outcome.errors, this.parts.trust) ?? unreachable(at, ways, outcome.errors, worked) }
     this.worked.delete(peer)
     this.worked.set(peer, outcome.winner.key)
     if (this.worked.size > MAX_REMEMBERED) { this.worked.delete(this.worked.keys().next().value ?? peer) }

@@ -2,6 +2,7 @@ import { multiaddr } from '@multiformats/multiaddr'
 import { ReachError, codeOf, messageOf } from '../../protocols/reach-error.ts'
 import { describeAddress, isDialable, isLoopbackAddress, splitCircuit, toEndpoint, withoutPeerId } from '../stack/addresses.ts'
 import type { Credential } from '../../protocols/membership/credential.ts'
+import type { Trust } from '../../protocols/membership/trust.ts'
 import type { Multiaddr } from '@multiformats/multiaddr'
 
 export interface Whereabouts {
@@ -63,6 +64,14 @@ function explain (way: Way, err: unknown): string {
   const at = `at ${describeAddress(way.address)}`
   if (codeOf(err) === 'ECONNREFUSED') { return `${at} refused the connection` }
   return `${at} ${isRefusal(err) ? 'is now another peer' : `failed (${messageOf(err)})`}`
+}
+
+/** The refusal of a relay in good standing that will not carry this member, because the member was revoked. */
+export function ownRevocation (ways: Way[], errors: unknown[], trust: Trust): ReachError | undefined {
+  return errors.find((err, index): err is ReachError => {
+    const { relay } = ways[index]
+    return relay !== undefined && !trust.isRevoked(relay) && err instanceof ReachError && err.details.reason === 'revoked'
+  })
 }
 
 /**

@@ -5,7 +5,7 @@ import { startRelay } from '../../../bootstrap/relay/start-relay.ts'
 import { MiB } from '../../../protocols/limits.ts'
 import { LOOPBACK, TestNetwork } from '../../fixtures/network.ts'
 import { nextEvent } from '../../fixtures/next-event.ts'
-import { until } from '../../fixtures/outcomes.ts'
+import { failure, until } from '../../fixtures/outcomes.ts'
 import { Proxy } from '../../fixtures/proxy.ts'
 import type { Relay, RelayOptions } from '../../../bootstrap/index.ts'
 import type { Agent } from '../../../node/index.ts'
@@ -44,6 +44,16 @@ describe('relays', () => {
     expect([pathOf(caller, provider), pathOf(provider, caller)]).to.deep.equal(['relay', 'relay'])
     expect(caller.peers()[0].rtt).to.be.above(0)
     expect(hub.status().relay).to.deep.equal({ reservations: 2, circuits: 1 })
+  })
+
+  it('tells a revoked caller why it is not carried', async () => {
+    const hub = await network.startHub()
+    const [caller] = await hiddenPair()
+    await caller.call('echo', 'hello')
+    const cutOff = nextEvent(caller, 'warning')
+    await hub.revoke('caller')
+    await cutOff
+    await failure(caller.call('echo', 'again'), 'DENIED', 'revoked')
   })
 
   it('reserves nothing on a one-host network, and frees a reservation with its connection', async () => {
