@@ -63,9 +63,13 @@ export class Identity {
     for (const { signed } of database.all(z.object({ signed: blob }), 'SELECT signed FROM revocations')) { this.trust.revoke(signed) }
   }
 
-  /** A revoked agent needs an empty data folder, and may never have chosen where its own is. */
+  /** Adds to a failed start what its operator may not know: why no other hub was tried, or where a revoked agent's folder is. */
   explain (failure: unknown): unknown {
-    if (!(failure instanceof ReachError) || failure.details.reason !== 'revoked' || this.database.path === false) { return failure }
+    if (!(failure instanceof ReachError)) { return failure }
+    if (failure.code === 'UNREACHABLE' && this.redeemer !== undefined) {
+      return new ReachError(failure.code, `${failure.message} An invite with limited uses is redeemed only by the hub that made it.`, failure)
+    }
+    if (failure.details.reason !== 'revoked' || this.database.path === false) { return failure }
     return new ReachError(failure.code, `${failure.message} Its folder is ${this.database.path}.`, failure)
   }
 

@@ -92,7 +92,7 @@ describe('several hubs', () => {
     await first.stop()
     await remote('open', open)
     await network.agent('beside', { invite: oldInvite })
-    await failure(network.agent('limited', { invite: limited }), 'UNREACHABLE')
+    await failure(network.agent('limited', { invite: limited }), 'UNREACHABLE', 'only by the hub that made it')
     await start('first')
     await network.agent('limited', { invite: limited })
     await failure(network.agent('another', { invite: limited }), 'DENIED', 'spent')
