@@ -19,6 +19,8 @@ import type { z } from 'zod'
 
 /** How long a call waits on its hub before the DHT is asked too. */
 const HUB_HEAD_START = SECOND
+/** How much longer it waits on the hub before the DHT's word is taken. */
+const HUB_SILENCE = 2 * SECOND
 /** When the last hub has only just gone, providers are still placing their records, so a search that finds none is repeated. */
 const RECORDS_DUE = 2 * SECOND
 const LONGEST_SEARCH = 30 * SECOND
@@ -120,10 +122,16 @@ export class Finder {
     if (answered) { return }
 
     const enough = Promise.withResolvers<void>()
-    const fromDht = this.searchDht(roster, enough.resolve)
-    void fromHub.then(() => { if (answered) { enough.resolve() } })
-    void Promise.all([fromHub, fromDht]).then(answers => {
-      if (answers.includes(true)) { enough.resolve() }
+    let settled = false
+    const finish = (): void => {
+      settled = true
+      enough.resolve()
+    }
+    const hadHub = hubLink.aloneSince === undefined
+    void fromHub.then(() => { if (answered) { finish() } })
+    void Promise.all([hubLink.heed(fromHub, HUB_SILENCE), this.searchDht(roster, finish)]).then(async ([hubSpoke, dhtSpoke]) => {
+      // A provider that the hub listed just before it fell silent has placed its record since.
+      if (settled || hubSpoke || (hadHub ? await this.searchDht(roster, finish) : dhtSpoke)) { enough.resolve() }
       enough.reject(hubLink.isRevoked
         ? hubLink.failure
         : new ReachError('UNREACHABLE', `cannot look up "${roster.capability}": no DHT server answered, and ${hubLink.failure?.message ?? 'neither did the hub.'}`))

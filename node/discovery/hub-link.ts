@@ -1,6 +1,7 @@
-import { sleep } from '../../protocols/clock.ts'
+import { sleep, waitUpTo } from '../../protocols/clock.ts'
 import { RENEW } from '../../protocols/directory.ts'
 import { toFailure, toReachError } from '../../protocols/failure.ts'
+import { SMALL_NETWORK } from '../../protocols/hubs.ts'
 import { HEARTBEAT, MINUTE, SECOND } from '../../protocols/limits.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { sharedController } from '../../protocols/shared-controller.ts'
@@ -103,6 +104,14 @@ export class HubLink {
       waiting = false
       slow.cancel()
     }
+  }
+
+  /** Waits for `answer`. In a small network, whose records are in the DHT all along, it waits only `ms`. */
+  async heed (answer: Promise<boolean>, ms: number): Promise<boolean> {
+    if (this.members > SMALL_NETWORK) { return answer }
+    let answered = false
+    await waitUpTo(this.parts.platform.clock, ms, answer.then(value => { answered = value }))
+    return answered
   }
 
   stop (): void {

@@ -145,7 +145,7 @@ export class Publisher {
     const atHub = this.publish().then(async done => done || hubLink.connect().then(async () => this.publish()))
     let found = false
     // While there is a hub, callers ask it and not the DHT.
-    await waitUpTo(clock, HUB_PATIENCE, atHub.then(async done => { found = done || await (inDht ?? place()) }))
+    await waitUpTo(clock, HUB_PATIENCE, hubLink.heed(atHub, DIAL_TIMEOUT).then(async done => { found = done || await (inDht ?? place()) || await atHub }))
     if (hubLink.isRevoked && hubLink.failure !== undefined) { throw hubLink.failure }
     if (!found) { events.emit('warning', { code: 'UNREACHABLE', message: `${what}, but nobody can find it until a hub is back.` }) }
   }
