@@ -23,7 +23,7 @@ export class Gossip {
   private topology?: Topology
   private starting?: Promise<void>
 
-  constructor (private readonly member: Member, private readonly rights: Rights, private readonly events: Events, private readonly tenant: string) {}
+  constructor (private readonly member: Member, private readonly rights: Pick<Rights, 'toTakePart'>, private readonly events: Events, private readonly tenant: string) {}
 
   async start (): Promise<void> {
     return (this.starting ??= this.load())

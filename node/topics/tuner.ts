@@ -103,13 +103,17 @@ export class Tuner implements Receiver {
     if (opened === undefined) { return 'reject' }
     const reception = this.receptions.get(`${opened.signer}/${opened.content.feed}`)
     // Its publisher has not made an offer yet, and that will bring the envelope too.
-    if (reception === undefined) { return 'ignore' }
-    if (this.parts.rights.toTakePart(reception.publisher) !== undefined || reception.isReplay(opened.content)) {
+    if (reception === undefined && !this.isForged(opened)) { return 'ignore' }
+    if (reception === undefined || this.parts.rights.toTakePart(reception.publisher) !== undefined || reception.isReplay(opened.content)) {
       this.parts.events.refuse('envelope', via)
       return 'reject'
     }
     reception.take(opened.content)
     return 'accept'
+  }
+
+  private isForged ({ content: { feed } }: Opened<Envelope>): boolean {
+    return [...this.receptions.keys()].some(name => name.endsWith(`/${feed}`))
   }
 
   private open (signed: Buffer, via: string): Opened<Envelope> | undefined {
