@@ -6,10 +6,11 @@ import type { Program, Sim } from './interface.ts'
 import type { Hub } from '../bootstrap/interface.ts'
 import type { Agent } from '../node/interface.ts'
 import type { Member } from '../node/member/member.ts'
+import type { Parcel } from '../protocols/broadcast/envelope.ts'
 
 /** A member that joins the default tenant's mesh with no subscription, keeps what it overhears, and gossips whatever a scenario gives it. */
 export class Meddler implements Program {
-  readonly overheard: Buffer[] = []
+  readonly overheard: Parcel[] = []
   readonly id: string
 
   /** It joins as a relay does, since that hands over the member. */
@@ -26,8 +27,8 @@ export class Meddler implements Program {
 
   private constructor (private readonly agent: Agent, readonly member: Member, private readonly gossip: Gossip, private readonly hub: Hub, private readonly pattern: string) {
     this.id = agent.id
-    gossip.join(pattern, envelope => {
-      this.overheard.push(Buffer.from(envelope))
+    gossip.join(pattern, parcel => {
+      this.overheard.push(parcel)
       return 'ignore'
     })
   }
@@ -39,8 +40,8 @@ export class Meddler implements Program {
   }
 
   /** Resolves to the peers that it went to. */
-  async send (envelope: Buffer): Promise<string[]> {
-    return this.gossip.send(this.pattern, envelope)
+  async send (parcel: Parcel): Promise<string[]> {
+    return this.gossip.send(this.pattern, parcel)
   }
 
   async stop (): Promise<void> {

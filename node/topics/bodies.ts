@@ -1,4 +1,4 @@
-import { PIECE_BYTES } from '../../protocols/broadcast/envelope.ts'
+import { PIECE_BYTES } from '../../protocols/broadcast/batch.ts'
 import { KEY_BYTES, hashOf, seal, unseal } from '../../protocols/broadcast/sealing.ts'
 import { FETCH } from '../../protocols/broadcast/services.ts'
 import { sleep, waitUpTo } from '../../protocols/clock.ts'
@@ -6,7 +6,7 @@ import { SECOND } from '../../protocols/limits.ts'
 import { demand } from './rights.ts'
 import { Shelf } from './shelf.ts'
 import type { TopicParts } from './parts.ts'
-import type { Body } from '../../protocols/broadcast/envelope.ts'
+import type { Body } from '../../protocols/broadcast/batch.ts'
 import type { Contact } from '../../protocols/broadcast/services.ts'
 import type { z } from 'zod'
 
@@ -59,7 +59,7 @@ export class Bodies {
     const { random } = this.parts
     const body: Body = { key: random.bytes(KEY_BYTES), pieces: [], urgent }
     for (let at = 0; at < value.length; at += PIECE_BYTES) {
-      const piece = seal(value.subarray(at, at + PIECE_BYTES), body.key, random)
+      const piece = seal([value.subarray(at, at + PIECE_BYTES)], body.key, random)
       const hash = nameOf(piece)
       this.shelf.put(hash, piece, at === 0 ? [] : undefined)
       body.pieces.push(hash)

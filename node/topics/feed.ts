@@ -10,7 +10,7 @@ import type { Contact } from '../../protocols/broadcast/services.ts'
 import type { Timer } from '../../protocols/clock.ts'
 
 /** The weight that may be on its way, unconfirmed. */
-const WINDOW = 2 * MiB
+const WINDOW = 4 * MiB
 /** A subscriber that confirms nothing for this long no longer holds up the rest. */
 const STALL = 2 * SECOND
 /** The publisher gossips with this many subscribers itself. A larger audience forms a mesh. */
@@ -85,11 +85,11 @@ export class Feed {
     return [...new Set(drawn)].filter(other => other !== follower && !other.isLagging).slice(0, NEIGHBOURS).map(({ contact }) => contact)
   }
 
-  /** After the microtasks, so that a loop that awaits each `publish` still fills a batch. */
+  /** On the next turn of the event loop, so that a loop that awaits each `publish` fills a batch, and lets sockets be read. */
   private advanceSoon (): void {
     if (this.isDue) { return }
     this.isDue = true
-    process.nextTick(() => {
+    setImmediate(() => {
       this.isDue = false
       if (this.followers.size > 0) { this.advance() }
     })
@@ -110,7 +110,7 @@ export class Feed {
       inFlight.push(entry)
       this.inFlightWeight += entry.weight
       this.uncheckedWeight += entry.weight
-      sending.push(this.parts.gossip.send(this.pattern, entry.signed))
+      sending.push(this.parts.gossip.send(this.pattern, entry.parcel))
     }
     history.trim(needed)
     if (sending.length > 0) { void Promise.all(sending).then(recipients => { this.followUp(recipients[recipients.length - 1]) }) }
@@ -126,7 +126,7 @@ export class Feed {
   private followUp (recipients: string[]): void {
     const { followers, history } = this
     if (followers.size === 0) { return }
-    const isCheckDue = this.uncheckedWeight >= WINDOW / 4
+    const isCheckDue = this.uncheckedWeight >= WINDOW / 2
     if (isCheckDue) { this.uncheckedWeight = 0 }
     for (const follower of followers) {
       const isReached = follower.key === history.key && (recipients.includes(follower.contact.id) || (follower.isMeshed && followers.size > LINKS))

@@ -1,5 +1,4 @@
-import { MAX_ENVELOPE_BYTES } from '../../protocols/broadcast/envelope.ts'
-import { hashOf } from '../../protocols/broadcast/sealing.ts'
+import { MAX_ENVELOPE_BYTES, Parcel } from '../../protocols/broadcast/envelope.ts'
 import { GOSSIP_PROTOCOL } from '../../protocols/broadcast/services.ts'
 import { asBuffer } from '../../protocols/bytes.ts'
 import { MiB, SECOND } from '../../protocols/limits.ts'
@@ -21,6 +20,8 @@ type Router = GossipSub & Startable & { getMeshPeers(topic: string): string[] }
 export class Gossip {
   private router?: Router
   private topology?: Topology
+  /** So that no envelope is hashed twice. */
+  private readonly parcels = new WeakMap<Uint8Array, Parcel>()
   private starting?: Promise<void>
 
   constructor (private readonly member: Member, private readonly rights: Pick<Rights, 'toTakePart'>, private readonly events: Events, private readonly tenant: string) {}
@@ -38,8 +39,8 @@ export class Gossip {
     await router?.stop()
   }
 
-  join (pattern: string, judge: (envelope: Buffer, via: string) => Verdict): void {
-    this.router?.topicValidators.set(this.meshOf(pattern), (via, { data }) => judge(asBuffer(data), via.toString()) as TopicValidatorResult)
+  join (pattern: string, judge: (parcel: Parcel, via: string) => Verdict): void {
+    this.router?.topicValidators.set(this.meshOf(pattern), (via, { data }) => judge(this.parcelOf(data), via.toString()) as TopicValidatorResult)
     this.router?.subscribe(this.meshOf(pattern))
   }
 
@@ -49,8 +50,9 @@ export class Gossip {
   }
 
   /** Resolves to the peers that it was sent to. */
-  async send (pattern: string, envelope: Buffer): Promise<string[]> {
-    return (await this.router?.publish(this.meshOf(pattern), envelope))?.recipients.map(String) ?? []
+  async send (pattern: string, parcel: Parcel): Promise<string[]> {
+    this.parcels.set(parcel.bytes, parcel)
+    return (await this.router?.publish(this.meshOf(pattern), parcel.bytes))?.recipients.map(String) ?? []
   }
 
   /** The subscribers that this one forwards to, and hears from. */
@@ -70,6 +72,12 @@ export class Gossip {
     for (const connection of this.member.paths.outdone(peer)) { cut(connection) }
   }
 
+  private parcelOf (data: Uint8Array): Parcel {
+    const parcel = this.parcels.get(data) ?? new Parcel(asBuffer(data))
+    this.parcels.set(data, parcel)
+    return parcel
+  }
+
   private meshOf (pattern: string): string {
     return `${this.tenant}/${pattern}`
   }
@@ -83,9 +91,9 @@ export class Gossip {
     const { gossipsub } = await import('@libp2p/gossipsub')
     const { libp2p, components } = this.member.stack
     const router = gossipsub({
-      // The envelope has the one signature. Naming it by its hash keeps an altered copy from passing for one already seen.
+      // The envelope has the one signature.
       globalSignaturePolicy: 'StrictNoSign',
-      msgIdFn: ({ data }) => hashOf(asBuffer(data)),
+      msgIdFn: ({ data }) => this.parcelOf(data).id,
       fallbackToFloodsub: false,
       allowPublishToZeroTopicPeers: true,
       batchPublish: true,

@@ -1,11 +1,12 @@
-import { ENVELOPE, MAX_BATCH, MAX_INLINE_BYTES, writeBatch } from '../../protocols/broadcast/envelope.ts'
-import { KEY_BYTES, seal } from '../../protocols/broadcast/sealing.ts'
+import { MAX_BATCH, MAX_INLINE_BYTES, writeBatch } from '../../protocols/broadcast/batch.ts'
+import { Parcel } from '../../protocols/broadcast/envelope.ts'
+import { KEY_BYTES } from '../../protocols/broadcast/sealing.ts'
 import { MAX_PUSHED } from '../../protocols/broadcast/services.ts'
 import { Fifo } from '../../protocols/fifo.ts'
 import { MiB } from '../../protocols/limits.ts'
 import { RECENT_BYTES, RECENT_MESSAGES } from './recent.ts'
 import type { Message } from './message.ts'
-import type { Batch, Body } from '../../protocols/broadcast/envelope.ts'
+import type { Batch, Body } from '../../protocols/broadcast/batch.ts'
 import type { Random } from '../../protocols/random.ts'
 import type { SigningKey } from '../../protocols/signing.ts'
 
@@ -18,7 +19,7 @@ const PUSH_WEIGHT = MiB
 const HEADING_BYTES = 64
 
 export interface Entry {
-  signed: Buffer
+  parcel: Parcel
   first: number
   end: number
   weight: number
@@ -92,8 +93,8 @@ export class History {
     if (first === end) { return }
     if (this.isKeySpent) { this.keys.push([first, this.random.bytes(KEY_BYTES)]) }
     const [key, secret] = this.keys[this.keys.length - 1]
-    const signed = ENVELOPE.sign({ feed: this.id, first, end, key, sealed: seal(writeBatch(this.runs, body ?? this.values), secret, this.random) }, this.signer)
-    this.unsent.push({ signed, first, end, weight: this.batchWeight })
+    const parcel = Parcel.write({ feed: this.id, first, end, key }, writeBatch(this.runs, body ?? this.values), secret, this.signer, this.random)
+    this.unsent.push({ parcel, first, end, weight: this.batchWeight })
     this.isKeySpent = false
     this.sealed = end
     this.runs = []
@@ -113,7 +114,7 @@ export class History {
     this.sent = entry.end
     this.holdings.unsent -= entry.weight
     this.kept.push(entry)
-    this.count(entry.signed.length)
+    this.count(entry.parcel.bytes.length)
     return entry
   }
 
@@ -123,7 +124,7 @@ export class History {
     let weight = 0
     for (const entry of this.kept.toArray()) {
       if (entry.end <= position) { continue }
-      if (envelopes.push(entry.signed) === MAX_PUSHED || (weight += entry.weight) >= PUSH_WEIGHT) { break }
+      if (envelopes.push(entry.parcel.bytes) === MAX_PUSHED || (weight += entry.weight) >= PUSH_WEIGHT) { break }
     }
     return envelopes
   }
@@ -140,7 +141,7 @@ export class History {
       const isExcess = this.kept.length > MAX_ENVELOPES || (this.holdings.kept > MAX_HISTORY_BYTES && (entry.end <= needed || this.keptBytes > RECENT_BYTES))
       if (!isSpare && !isExcess) { break }
       this.kept.shift()
-      this.count(-entry.signed.length)
+      this.count(-entry.parcel.bytes.length)
     }
     while ((this.keys[1]?.[0] ?? Infinity) <= this.oldest) { this.keys.shift() }
   }

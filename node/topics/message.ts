@@ -1,7 +1,7 @@
-import type { Body, Heading } from '../../protocols/broadcast/envelope.ts'
+import type { Body, Heading } from '../../protocols/broadcast/batch.ts'
 
 /** What a message costs a subscriber beyond its bytes. It keeps a window of tiny ones within a listener's buffer. */
-export const MESSAGE_OVERHEAD = 64
+export const MESSAGE_OVERHEAD = 128
 
 /** A message at its publisher. */
 export interface Message {

@@ -1,4 +1,4 @@
-import { MAX_INLINE_BYTES } from '../../protocols/broadcast/envelope.ts'
+import { MAX_INLINE_BYTES } from '../../protocols/broadcast/batch.ts'
 import { ANY_ROOT, MAX_ROOTS, rootOf } from '../../protocols/broadcast/topic.ts'
 import { Fifo } from '../../protocols/fifo.ts'
 import { MiB } from '../../protocols/limits.ts'
@@ -10,7 +10,7 @@ import { demand } from './rights.ts'
 import type { Feed } from './feed.ts'
 import type { Message } from './message.ts'
 import type { TopicParts } from './parts.ts'
-import type { Heading } from '../../protocols/broadcast/envelope.ts'
+import type { Heading } from '../../protocols/broadcast/batch.ts'
 
 /** The weight of the messages that may wait to be sent. */
 const MAX_UNSENT = 128 * MiB

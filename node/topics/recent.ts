@@ -1,6 +1,8 @@
+import { MAX_INLINE_BYTES } from '../../protocols/broadcast/batch.ts'
 import { ANY_ROOT, matchesTopic, rootOf } from '../../protocols/broadcast/topic.ts'
 import { Fifo } from '../../protocols/fifo.ts'
 import { MINUTE, MiB } from '../../protocols/limits.ts'
+import { MESSAGE_OVERHEAD } from './message.ts'
 import type { Message } from './message.ts'
 
 export const RECENT_MESSAGES = 1024
@@ -9,7 +11,7 @@ const RECENT_TIME = 2 * MINUTE
 export const RECENT_BYTES = 4 * MiB
 const MAX_FORGOTTEN = 1024
 
-const sizeOf = ({ value }: Message): number => value instanceof Buffer ? value.length : 0
+const sizeOf = ({ weight }: Message): number => weight > MAX_INLINE_BYTES + MESSAGE_OVERHEAD ? 0 : weight
 
 /** The last messages, of every topic, for a subscriber that the publisher could not know of when it sent them. */
 export class Recent {
@@ -17,6 +19,7 @@ export class Recent {
   private bytes = 0
   /** For each topic, when its last forgotten message was published. Past the bound, topics are merged into `ANY_ROOT`. */
   private readonly forgotten = new Map<string, { at: number }>()
+  private last = { topic: '', mark: { at: 0 } }
 
   add (message: Message): void {
     this.messages.push(message)
@@ -38,8 +41,11 @@ export class Recent {
   private forgetOldest (): void {
     const message = this.messages.shift() as Message
     const { heading: { topic }, at } = message
-    const known = this.forgotten.get(topic)
     this.bytes -= sizeOf(message)
-    if (known === undefined) { this.forgotten.set(this.forgotten.size < MAX_FORGOTTEN ? topic : ANY_ROOT, { at }) } else { known.at = at }
+    if (topic !== this.last.topic) {
+      this.last = { topic, mark: { at } }
+      this.forgotten.set(this.forgotten.size < MAX_FORGOTTEN || this.forgotten.has(topic) ? topic : ANY_ROOT, this.last.mark)
+    }
+    this.last.mark.at = at
   }
 }

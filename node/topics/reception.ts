@@ -1,4 +1,4 @@
-import { PIECE_BYTES, joinValues, readBatch } from '../../protocols/broadcast/envelope.ts'
+import { PIECE_BYTES, arrayHeader, readBatch } from '../../protocols/broadcast/batch.ts'
 import { unseal } from '../../protocols/broadcast/sealing.ts'
 import { waitUpTo } from '../../protocols/clock.ts'
 import { Fifo } from '../../protocols/fifo.ts'
@@ -6,7 +6,8 @@ import { MiB, SECOND } from '../../protocols/limits.ts'
 import { Sequence } from './sequence.ts'
 import type { TopicParts } from './parts.ts'
 import type { Stretch } from './sequence.ts'
-import type { Batch, Envelope } from '../../protocols/broadcast/envelope.ts'
+import type { Batch } from '../../protocols/broadcast/batch.ts'
+import type { Envelope } from '../../protocols/broadcast/envelope.ts'
 import type { Offer, Progress } from '../../protocols/broadcast/services.ts'
 import type { Timer } from '../../protocols/clock.ts'
 import type { Credential } from '../../protocols/membership/credential.ts'
@@ -129,7 +130,7 @@ export class Reception {
     if (values instanceof Uint8Array) { return { ...span, values } }
     const { bodies, gossip } = this.parts
     const parts = await bodies.fetch(values, { id: this.publisher.id, addresses: [] }, () => gossip.mesh(this.receiver.pattern))
-    return parts === undefined ? undefined : { ...span, values: joinValues(parts, 1) }
+    return parts === undefined ? undefined : { ...span, values: Buffer.concat([arrayHeader(1), ...parts]) }
   }
 
   private async handOver (): Promise<void> {

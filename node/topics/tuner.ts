@@ -1,4 +1,5 @@
-import { ENVELOPE, MAX_ENVELOPE_BYTES, readValues } from '../../protocols/broadcast/envelope.ts'
+import { readValues } from '../../protocols/broadcast/batch.ts'
+import { Parcel } from '../../protocols/broadcast/envelope.ts'
 import { FOLLOW, NEIGHBOURS } from '../../protocols/broadcast/services.ts'
 import { matchesTopic, rootOf } from '../../protocols/broadcast/topic.ts'
 import { sleep, waitUpTo } from '../../protocols/clock.ts'
@@ -14,7 +15,6 @@ import type { Envelope } from '../../protocols/broadcast/envelope.ts'
 import type { Contact, Offer, Progress } from '../../protocols/broadcast/services.ts'
 import type { CardSubscription } from '../../protocols/broadcast/topic.ts'
 import type { Credential } from '../../protocols/membership/credential.ts'
-import type { Opened } from '../../protocols/signing.ts'
 import type { CallerInfo } from '../interface.ts'
 
 const MAX_FEEDS = 8192
@@ -42,7 +42,7 @@ export class Tuner implements Receiver {
   async start (): Promise<void> {
     const { clock, events, gossip, listing } = this.parts
     if (this.isClosed) { return }
-    gossip.join(this.pattern, (signed, via) => this.judge(signed, via))
+    gossip.join(this.pattern, (parcel, via) => this.judge(parcel, via))
     const following: Array<Promise<void>> = []
     await listing.search('publishers', rootOf(this.pattern), card => following.push(this.keepFollowing(card)), false).catch(err => {
       if (codeOf(err) === 'DENIED') { throw err }
@@ -61,9 +61,9 @@ export class Tuner implements Receiver {
 
   async consider (offer: Offer, from: Credential): Promise<Progress> {
     const { gossip, events } = this.parts
-    const envelopes = offer.envelopes.map(signed => {
-      const opened = this.open(signed, from.id)
-      if (opened?.signer === from.id && opened.content.feed === offer.feed) { return opened.content }
+    const envelopes = offer.envelopes.map(bytes => {
+      const opened = this.open(new Parcel(bytes), from.id)
+      if (opened?.signer === from.id && opened.feed === offer.feed) { return opened }
       if (opened !== undefined) { events.refuse('envelope', from.id) }
       throw new ReachError('DENIED', 'an envelope is not as its publisher signed it for this feed.')
     })
@@ -98,28 +98,27 @@ export class Tuner implements Receiver {
     this.follow({ id: publisher, addresses: [] }).catch(() => {})
   }
 
-  private judge (signed: Buffer, via: string): Verdict {
-    const opened = this.open(signed, via)
+  private judge (parcel: Parcel, via: string): Verdict {
+    const opened = this.open(parcel, via)
     if (opened === undefined) { return 'reject' }
-    const reception = this.receptions.get(`${opened.signer}/${opened.content.feed}`)
+    const reception = this.receptions.get(`${opened.signer}/${opened.feed}`)
     // Its publisher has not made an offer yet, and that will bring the envelope too.
     if (reception === undefined && !this.isForged(opened)) { return 'ignore' }
-    if (reception === undefined || this.parts.rights.toTakePart(reception.publisher) !== undefined || reception.isReplay(opened.content)) {
+    if (reception === undefined || this.parts.rights.toTakePart(reception.publisher) !== undefined || reception.isReplay(opened)) {
       this.parts.events.refuse('envelope', via)
       return 'reject'
     }
-    reception.take(opened.content)
+    reception.take(opened)
     return 'accept'
   }
 
-  private isForged ({ content: { feed } }: Opened<Envelope>): boolean {
+  private isForged ({ feed }: Envelope): boolean {
     return [...this.receptions.keys()].some(name => name.endsWith(`/${feed}`))
   }
 
-  private open (signed: Buffer, via: string): Opened<Envelope> | undefined {
+  private open (parcel: Parcel, via: string): Envelope | undefined {
     try {
-      if (signed.length > MAX_ENVELOPE_BYTES) { throw new Error('the envelope is too large') }
-      return ENVELOPE.open(signed)
+      return parcel.open()
     } catch {
       this.parts.events.refuse('envelope', via)
     }

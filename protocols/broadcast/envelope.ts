@@ -1,72 +1,71 @@
 import { z } from 'zod'
-import { KiB, MAX_VALUE_BYTES } from '../limits.ts'
+import { KiB } from '../limits.ts'
 import { SignedKind, bytes } from '../signing.ts'
-import { decode, pack } from '../value/codec.ts'
-import { sealingKey } from './sealing.ts'
-import { topicName } from './topic.ts'
+import { MAX_BATCH } from './batch.ts'
+import { hashOf, seal, sealedLength } from './sealing.ts'
+import type { Random } from '../random.ts'
+import type { SigningKey } from '../signing.ts'
 
-/** A larger value does not ride in an envelope, but is fetched by its hashes. */
-export const MAX_INLINE_BYTES = 64 * KiB
-export const PIECE_BYTES = 512 * KiB
-export const MAX_BATCH = 2048
 export const MAX_ENVELOPE_BYTES = 256 * KiB
+/** The most that a signed label takes. */
+const LABEL_ROOM = 256
 
 /** Counts the messages of one feed, from 0. */
 export const position = z.number().int().nonnegative()
 export const feedId = z.string().max(32)
-export const pieceHash = z.string().max(64)
 
-const content = z.object({
+const label = z.object({
   /** A feed is what one run of one publisher sends to the subscribers of one pattern. */
   feed: feedId,
   /** It holds the messages from `first` up to, but not including, `end`. */
   first: position,
   end: position,
-  /** Which of the feed's keys opens `sealed`. */
+  /** Which of the feed's keys opens it. */
   key: position,
-  sealed: bytes
+  /** Of the sealed batch. Ed25519 is several times slower over the batch itself. */
+  hash: bytes
 }).refine(({ first, end }) => end > first && end - first <= MAX_BATCH)
 
-export type Envelope = z.output<typeof content>
+type Label = Omit<z.output<typeof label>, 'hash'>
 
-export const ENVELOPE = new SignedKind('envelope', 1, content)
+const LABEL = new SignedKind('envelope', 1, label)
 
-/** Each piece is sealed with `key`, and named by the hash of the result. */
-const body = z.object({ key: sealingKey, pieces: z.array(pieceHash).min(1).max(MAX_VALUE_BYTES / PIECE_BYTES), urgent: z.boolean() })
-
-export type Body = z.output<typeof body>
-
-/** What neighbouring messages have in common. A handler's messages carry its trace and session. */
-const heading = z.object({ topic: topicName, traceId: z.string().max(64).optional(), session: z.string().max(256).optional() })
-
-export type Heading = z.output<typeof heading>
-
-const batch = z.tuple([z.array(z.tuple([heading, position])).max(MAX_BATCH), bytes.or(body)], z.unknown())
-
-export interface Batch {
-  /** Each heading, and how many messages in a row have it. */
-  runs: Array<[Heading, number]>
-  /** An encoded array of the values, or where to get the one large value. */
-  values: Buffer | Body
+/** One whose signature holds. Whether its signer may publish is for the reader to check. */
+export interface Envelope extends Label {
+  signer: string
+  sealed: Buffer
 }
 
-export function writeBatch (runs: Batch['runs'], values: Buffer[] | Body): Buffer {
-  return pack([runs, Array.isArray(values) ? joinValues(values) : values])
-}
+/** An envelope as it travels: the length of its signed label in two bytes, the label, and the sealed batch. */
+export class Parcel {
+  static write (fields: Label, batch: Uint8Array[], key: Buffer, signer: SigningKey, random: Random): Parcel {
+    const room = Buffer.allocUnsafe(2 + LABEL_ROOM + sealedLength(batch))
+    const hash = hashOf(seal(batch, key, random, room.subarray(2 + LABEL_ROOM)))
+    const signed = LABEL.sign({ ...fields, hash }, signer)
+    const bytes = room.subarray(LABEL_ROOM - signed.length)
+    bytes.set(signed, bytes.writeUInt16BE(signed.length))
+    return new Parcel(bytes, hash)
+  }
 
-export function readBatch (plain: Buffer, count: number): Batch {
-  const [runs, values] = batch.parse(decode(plain))
-  if (runs.reduce((sum, [, length]) => sum + length, 0) !== count) { throw new Error('the batch does not hold what its envelope says') }
-  return { runs, values }
-}
+  private readonly sealedAt: number
+  private readonly hash: Buffer
 
-/** Encoded values, behind the header of a MessagePack array, are that array. */
-export function joinValues (values: Buffer[], count = values.length): Buffer {
-  return Buffer.concat([Buffer.from([0xdc, count >> 8, count & 0xff]), ...values])
-}
+  constructor (readonly bytes: Buffer, hash?: Buffer) {
+    this.sealedAt = bytes.length < 2 ? 0 : 2 + bytes.readUInt16BE(0)
+    this.hash = hash ?? hashOf(bytes.subarray(this.sealedAt))
+  }
 
-export function readValues (joined: Buffer, count: number): unknown[] {
-  const values = decode(joined, 1)
-  if (!Array.isArray(values) || values.length !== count) { throw new Error('the batch does not hold what its envelope says') }
-  return values
+  /** It covers every byte, so an altered copy cannot pass for one already seen. */
+  get id (): Buffer {
+    return hashOf(Buffer.concat([this.bytes.subarray(0, this.sealedAt), this.hash]))
+  }
+
+  /** Throws unless it is as its signer wrote it. */
+  open (): Envelope {
+    const { bytes, sealedAt } = this
+    if (bytes.length > MAX_ENVELOPE_BYTES) { throw new Error('the envelope is too large') }
+    const { content: { hash, ...fields }, signer } = LABEL.open(bytes.subarray(2, sealedAt))
+    if (!hash.equals(this.hash)) { throw new Error('the envelope does not hold what was signed') }
+    return { ...fields, signer, sealed: bytes.subarray(sealedAt) }
+  }
 }

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto'
 import sodium from 'sodium-native'
 import { bytes } from '../signing.ts'
 import type { Random } from '../random.ts'
@@ -5,15 +6,22 @@ import type { Random } from '../random.ts'
 export const KEY_BYTES = 32
 const NONCE_BYTES = 24
 const TAG_BYTES = 16
-const HASH_BYTES = 32
 
 export const sealingKey = bytes.refine(key => key.length === KEY_BYTES)
 
-/** XSalsa20-Poly1305, with the nonce in front. */
-export function seal (plain: Buffer, key: Buffer, random: Random): Buffer {
-  const sealed = Buffer.allocUnsafe(NONCE_BYTES + TAG_BYTES + plain.length)
-  random.bytes(NONCE_BYTES).copy(sealed)
-  sodium.crypto_secretbox_easy(sealed.subarray(NONCE_BYTES), plain, sealed.subarray(0, NONCE_BYTES), key)
+export function sealedLength (plain: Uint8Array[]): number {
+  return plain.reduce((sum, { length }) => sum + length, NONCE_BYTES + TAG_BYTES)
+}
+
+/** XSalsa20-Poly1305, with the nonce in front. The parts are joined and encrypted in `sealed` itself. */
+export function seal (plain: Uint8Array[], key: Buffer, random: Random, sealed = Buffer.allocUnsafe(sealedLength(plain))): Buffer {
+  let at = NONCE_BYTES + TAG_BYTES
+  for (const part of plain) {
+    sealed.set(part, at)
+    at += part.length
+  }
+  sealed.set(random.bytes(NONCE_BYTES))
+  sodium.crypto_secretbox_easy(sealed.subarray(NONCE_BYTES), sealed.subarray(NONCE_BYTES + TAG_BYTES), sealed.subarray(0, NONCE_BYTES), key)
   return sealed
 }
 
@@ -23,9 +31,6 @@ export function unseal (sealed: Buffer, key: Buffer): Buffer {
   return plain
 }
 
-/** BLAKE2b. */
 export function hashOf (data: Buffer): Buffer {
-  const hash = Buffer.allocUnsafe(HASH_BYTES)
-  sodium.crypto_generichash(hash, data)
-  return hash
+  return hash('sha256', data, 'buffer')
 }

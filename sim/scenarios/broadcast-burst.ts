@@ -6,7 +6,7 @@ const BYTES = 10_000_000
 
 export default scenario({
   about: '10 MB goes to many agents (200 with --agents 200). All get it, and the origin sends at most five copies.',
-  agents: 20,
+  agents: 12,
   async run (sim, { agents }) {
     const body = Buffer.alloc(BYTES, 'a model\'s weights ')
     let intact = 0

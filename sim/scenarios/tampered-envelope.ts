@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { ENVELOPE } from '../../protocols/broadcast/envelope.ts'
+import { Parcel } from '../../protocols/broadcast/envelope.ts'
 import { MINUTE, SECOND } from '../../protocols/limits.ts'
 import { SEED_BYTES, SigningKey } from '../../protocols/signing.ts'
 import { Meddler } from '../meddler.ts'
@@ -20,15 +20,15 @@ async function tamperWithEnvelopes (sim: Sim, hub: Hub): Promise<void> {
   await publisher.broadcast('orders', 'pay the supplier')
   await sim.advance(MINUTE)
   const [envelope] = meddler.overheard
-  assert.equal(envelope.includes('supplier'), false, 'a forwarder can read')
+  assert.equal(envelope.bytes.includes('supplier'), false, 'a forwarder can read')
 
-  // As the next message, under the old signature and then under another key's.
-  const { content } = ENVELOPE.open(envelope)
-  const resigned = ENVELOPE.sign({ ...content, first: content.end, end: content.end + 1 }, new SigningKey(Buffer.alloc(SEED_BYTES, 1)))
-  const altered = Buffer.from(envelope)
-  altered[altered.indexOf('first') + 'first'.length]++
-  altered[altered.indexOf('end') + 'end'.length]++
-  for (const forgery of [altered, resigned, envelope]) {
+  const { feed, end, key } = envelope.open()
+  const secret = Buffer.alloc(SEED_BYTES, 1)
+  const random = { bytes: (length: number) => Buffer.alloc(length), fraction: () => 0 }
+  const forged = Parcel.write({ feed, first: end, end: end + 1, key }, [], secret, new SigningKey(secret), random)
+  // A byte of the sealed batch, and one of the signed label.
+  const altered = [envelope.bytes.length - 1, envelope.bytes.indexOf(feed)].map(at => new Parcel(Buffer.from(envelope.bytes.map((byte, index) => index === at ? byte ^ 1 : byte))))
+  for (const forgery of [...altered, forged, envelope]) {
     const before = refused()
     assert.deepEqual(await meddler.send(forgery), [subscriber.id])
     await sim.until(() => refused() === before + 1, SECOND)

@@ -1,5 +1,4 @@
 import { expect } from 'aegir/chai'
-import { ENVELOPE } from '../../../protocols/broadcast/envelope.ts'
 import { FETCH, FOLLOW, OFFER } from '../../../protocols/broadcast/services.ts'
 import { MINUTE, SECOND } from '../../../protocols/limits.ts'
 import { crowd } from '../../../sim/cast.ts'
@@ -170,7 +169,7 @@ describe('topics under faults', function () {
     expect(await publisher.broadcast('news', 3)).to.deep.equal({ confirmed: ['subscriber'], missing: [] })
     await sim.advance(SECOND)
 
-    expect(meddler.overheard.map(signed => ENVELOPE.open(signed).content.key)).to.deep.equal([0, 0, 3])
+    expect(meddler.overheard.map(parcel => parcel.open().key)).to.deep.equal([0, 0, 3])
     expect([heard.data, revoked.heard.data]).to.deep.equal([[0, 1, 2, 3], [0, 1, 2]])
   })
 
