@@ -11,8 +11,9 @@ import type { Timer } from '../../protocols/clock.ts'
 
 /** The weight that may be on its way, unconfirmed. */
 const WINDOW = 4 * MiB
-/** A subscriber that confirms nothing for this long no longer holds up the rest. */
+/** A subscriber that confirms nothing for this long no longer holds up the rest. If nobody else waits, it must also be silent, for several of these. */
 const STALL = 2 * SECOND
+const SILENT_STALLS = 3
 /** The publisher gossips with this many subscribers itself. A larger audience forms a mesh. */
 const LINKS = 12
 /** Subscribers are asked how far they are this long after a message, since no later one may come to show a gap. */
@@ -143,7 +144,8 @@ export class Feed {
     const before = [...this.followers].filter(({ done }) => done < this.history.sent).map(follower => ({ follower, done: follower.done }))
     this.stallTimer = this.parts.clock.after(STALL, () => {
       this.stallTimer = undefined
-      for (const { follower, done } of before) { follower.isLagging ||= follower.done === done }
+      const isAnyWaiting = [...this.followers].some(({ done }) => done >= this.history.sent)
+      for (const { follower, done } of before) { follower.isLagging ||= follower.done === done && (isAnyWaiting || ++follower.stalls >= SILENT_STALLS) }
       this.advanceSoon()
     })
   }

@@ -32,6 +32,8 @@ export class Follower {
   isMeshed = false
   /** It does not set the feed's pace until it has caught up. */
   isLagging = false
+  /** How often the feed has found it at a standstill since it last answered. */
+  stalls = 0
   private have: number
   private target = 0
   private mustPush = true
@@ -113,13 +115,12 @@ export class Follower {
   }
 
   private note ({ have, done, missed, meshed }: Progress, head: number): void {
-    const { sent } = this.feed.history
     this.have = Math.min(have, this.feed.history.head)
     this.done = Math.max(this.done, Math.min(done, this.have))
     this.isMeshed = meshed
     this.mustPush ||= have < head
-    this.isLagging &&= this.done < Math.min(head, sent)
-    this.failures = 0
+    this.isLagging &&= this.done < head
+    this.failures = this.stalls = 0
     this.failingSince = undefined
     this.settle(end => end > missed ? 'confirmed' : 'missing', this.done)
     this.feed.heard(this, true)

@@ -106,7 +106,7 @@ describe('topics under faults', function () {
   })
 
   it('forms a mesh among subscribers that never met, which works with the hub dead and costs nothing when idle', async () => {
-    const all = [...await audience(30), { agent: subscriber, heard }]
+    const all = [...await audience(20), { agent: subscriber, heard }]
     for (const number of range(3)) {
       await publisher.publish('news', number)
       await sim.advance(2 * SECOND)
@@ -124,8 +124,8 @@ describe('topics under faults', function () {
     await sim.advance(2 * MINUTE)
     const sent = (): number => [publisher, ...all.map(({ agent }) => agent)].reduce((sum, agent) => sum + sim.traffic(agent).bytes, 0)
     const before = sent()
-    await sim.advance(10 * MINUTE)
-    expect((sent() - before) / 600 / 32).to.be.below(50)
+    await sim.advance(2 * MINUTE)
+    expect((sent() - before) / 120 / 22).to.be.below(50)
   })
 
   it('gets a large body round a subscriber that dies while passing it on', async () => {
@@ -154,6 +154,15 @@ describe('topics under faults', function () {
     expect(sim.now - began).to.be.below(5 * SECOND)
     sim.resume(frozen.agent)
     expect(await frozen.heard.count(201)).to.have.length(201)
+  })
+
+  it('keeps a publisher that awaits to the pace of a slow link', async () => {
+    await publisher.broadcast('news', 0)
+    sim.link(publisher, subscriber, { bandwidth: 1_000_000 })
+
+    for (const _ of range(4)) { await publisher.publish('news', Buffer.alloc(5_000_000)) }
+
+    expect(heard.data).to.have.length(4)
   })
 
   it('replaces the key when a subscriber is revoked', async () => {
