@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module'
 import type * as Asker from './intent/asker.ts'
+import type * as Gossipsub from '@libp2p/gossipsub'
 import type * as Cel from '@marcbachmann/cel-js'
 import type * as Ajv from 'ajv'
 import type * as Ajv2019 from 'ajv/dist/2019.js'
@@ -9,6 +10,7 @@ import type * as Re2 from 're2js'
 import type * as Semver from 'semver'
 
 interface Packages {
+  '@libp2p/gossipsub': typeof Gossipsub
   './intent/asker.js': typeof Asker
   '@marcbachmann/cel-js': typeof Cel
   ajv: typeof Ajv

@@ -2,6 +2,7 @@ import { MAX_ENVELOPE_BYTES, Parcel } from '../../protocols/broadcast/envelope.t
 import { GOSSIP_PROTOCOL } from '../../protocols/broadcast/services.ts'
 import { asBuffer } from '../../protocols/bytes.ts'
 import { MiB, SECOND } from '../../protocols/limits.ts'
+import { lazy } from '../lazy.ts'
 import type { Rights } from './rights.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Member } from '../member/member.ts'
@@ -88,7 +89,7 @@ export class Gossip {
   }
 
   private async load (): Promise<void> {
-    const { gossipsub } = await import('@libp2p/gossipsub')
+    const { gossipsub } = lazy('@libp2p/gossipsub')
     const { libp2p, components } = this.member.stack
     const router = gossipsub({
       // The envelope has the one signature.
