@@ -148,7 +148,7 @@ describe('topics under faults', function () {
     sim.pause(frozen.agent)
     const began = sim.now
 
-    for (const _ of range(200)) { await publisher.publish('news', Buffer.alloc(60_000)) }
+    for (const fill of range(200)) { await publisher.publish('news', Buffer.alloc(60_000, fill)) }
     await heard.count(201)
 
     expect(sim.now - began).to.be.below(5 * SECOND)
@@ -160,7 +160,7 @@ describe('topics under faults', function () {
     await publisher.broadcast('news', 0)
     sim.link(publisher, subscriber, { bandwidth: 1_000_000 })
 
-    for (const _ of range(4)) { await publisher.publish('news', Buffer.alloc(5_000_000)) }
+    for (const fill of range(4)) { await publisher.publish('news', Buffer.alloc(5_000_000, fill)) }
 
     expect(heard.data).to.have.length(4)
   })
