@@ -13,6 +13,7 @@ import { SWEEP } from './directory.ts'
 import { agentReports, capabilityReports, relayReports } from './reports.ts'
 import { RouteInspector } from './route-inspector.ts'
 import { loadRouting } from './routing-desk.ts'
+import { TaskInspector } from './task-inspector.ts'
 import type { Authority } from './authority.ts'
 import type { DirectoryService } from './directory-service.ts'
 import type { AgentReport, CapabilityReport, Hub, HubStatus, InviteOptions, RevokedMember, Routing } from './interface.ts'
@@ -61,6 +62,7 @@ export class ReachHub implements Hub {
   readonly id: string
   readonly network: string
   readonly isNewNetwork: boolean
+  readonly tasks: TaskInspector
   readonly #parts: HubParts
   readonly #routes: RouteInspector
   readonly #token: string
@@ -76,6 +78,7 @@ export class ReachHub implements Hub {
     this.network = authority.trust.network
     this.isNewNetwork = authority.isNewNetwork
     this.#routes = new RouteInspector(parts.member, parts.service.directory)
+    this.tasks = new TaskInspector(parts.member, parts.service.directory)
     this.#token = database.settingOr('token', () => platform.random.bytes(32)).toString('base64url')
     this.#startedAt = platform.clock.monotonic()
   }

@@ -1,4 +1,5 @@
 import type { Adapter } from '../node/interface.ts'
+import type { TaskDetail, TaskQuery, TaskSummary } from '../node/tasks/interface.ts'
 import type { Capability } from '../protocols/card.ts'
 import type { IntentExplanation, IntentQuery } from '../protocols/catalog.ts'
 import type { Presence } from '../protocols/directory.ts'
@@ -147,6 +148,20 @@ export interface HubStatus {
   refusals: Record<string, number>
 }
 
+/** The agent that holds a task. */
+export interface TaskPlace {
+  agent: { id: string, name: string, tenant: string }
+}
+
+/** Asks the agents that are online, or those that `agent` names, about their tasks. */
+export interface HubTasks {
+  /** `silent` are the agents that did not answer. */
+  list(query?: TaskQuery & { agent?: string }): Promise<{ tasks: Array<TaskSummary & TaskPlace>, silent: Array<TaskPlace['agent']> }>
+  show(id: string, options?: { agent?: string }): Promise<TaskDetail & TaskPlace>
+  retry(id: string, options?: { agent?: string, move?: boolean }): Promise<TaskSummary & TaskPlace>
+  cancel(id: string, options?: { agent?: string }): Promise<TaskSummary & TaskPlace>
+}
+
 export interface Hub extends AsyncDisposable {
   /** Its peer id. */
   readonly id: string
@@ -176,6 +191,7 @@ export interface Hub extends AsyncDisposable {
   explainIntent(agent: string, query: IntentQuery): Promise<IntentExplanation>
   /** Asks a live agent for its cache of providers, with what it has measured and its breakers. */
   inspect(agent: string): Promise<CachedCapability[]>
+  readonly tasks: HubTasks
   /** Returns a function that stops listening. */
   on<Event extends keyof EventMap>(event: Event, listener: Listener<Event>): () => void
   stop(): Promise<void>

@@ -21,6 +21,7 @@ export const MAILBOX_TABLE = `
   ) STRICT;
   CREATE UNIQUE INDEX letters_by_slot ON letters (recipient, writer, slot);
   CREATE INDEX letters_by_recipient ON letters (recipient, number);
+  CREATE INDEX letters_by_age ON letters (at);
   CREATE TABLE letter_bodies (number INTEGER PRIMARY KEY, sealed BLOB NOT NULL) STRICT;
   CREATE TABLE mail_totals (name TEXT PRIMARY KEY, bytes INTEGER NOT NULL) STRICT;
   CREATE TRIGGER letter_added AFTER INSERT ON letters BEGIN
@@ -34,7 +35,7 @@ export const MAILBOX_TABLE = `
   END`
 
 const numbered = z.object({ number: z.number() })
-const history = z.object({ deposits: z.number(), handed: z.number() })
+const history = numbered.extend({ deposits: z.number(), handed: z.number() })
 
 /** The sealed letters that a hub holds for members that are away. It can read none of them. */
 export class Mailbox {
@@ -54,9 +55,9 @@ export class Mailbox {
     const { database, clock } = this
     this.write(() => {
       for (const { slot, sealed } of letters) {
-        // A replacement gets a new number, so that a receipt for the letter before it cannot delete it.
-        const [{ deposits, handed } = { deposits: 0, handed: 0 }] = database.all(history, 'DELETE FROM letters WHERE recipient = ? AND writer = ? AND slot = ? RETURNING deposits, handed', recipient, writer, slot)
-        database.run('INSERT INTO letters VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)', recipient, writer, slot, clock.now(), Math.max(LEAST_BYTES, sealed.length), deposits + 1, handed)
+        const [{ number, deposits, handed } = { number: null, deposits: 0, handed: 0 }] = database.all(history, 'DELETE FROM letters WHERE recipient = ? AND writer = ? AND slot = ? RETURNING *', recipient, writer, slot)
+        // A replacement keeps its place, unless a receipt for the letter before it may be on its way.
+        database.run('INSERT INTO letters VALUES (?, ?, ?, ?, ?, ?, ?, ?)', handed === 0 ? number : null, recipient, writer, slot, clock.now(), Math.max(LEAST_BYTES, sealed.length), deposits + 1, handed)
         database.run('INSERT INTO letter_bodies VALUES (last_insert_rowid(), ?)', sealed)
       }
       const bounds = [[`to ${recipient}`, this.limit, `for ${recipient}`], [`from ${writer}`, this.limit, 'from this member'], ['all', ALL_BYTES, 'in all']] as const
@@ -88,9 +89,8 @@ export class Mailbox {
     })
   }
 
-  /** Numbers rise with time, so only the first letters need looking at. */
   prune (): void {
-    const expired = this.database.all(numbered, 'DELETE FROM letters WHERE number IN (SELECT number FROM letters ORDER BY number LIMIT 10000) AND at < ? RETURNING number', this.clock.now() - TASK_LIFE)
+    const expired = this.database.all(numbered, 'DELETE FROM letters WHERE number IN (SELECT number FROM letters WHERE at < ? LIMIT 10000) RETURNING number', this.clock.now() - TASK_LIFE)
     expired.forEach(() => { this.events.refuse('expired letter') })
   }
 

@@ -17,6 +17,7 @@ export const COMMANDS: Array<{ register(program: Command): void }> = await Promi
   import('./commands/capabilities.ts'),
   import('./commands/call.ts'),
   import('./commands/ask.ts'),
+  import('./commands/tasks.ts'),
   import('./commands/topics.ts'),
   import('./commands/workflow.ts'),
   import('./commands/route.ts'),

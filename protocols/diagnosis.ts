@@ -5,7 +5,7 @@ import { bytes } from './signing.ts'
 const finding = z.object({
   /** The name of the agent that it is about. */
   agent: z.string().max(256),
-  check: z.enum(['hub', 'credential', 'clock', 'addresses', 'relays', 'nat', 'path']),
+  check: z.enum(['hub', 'credential', 'clock', 'addresses', 'relays', 'nat', 'path', 'tasks']),
   /** `warn` works for now, or works slowly. `fail` does not work. */
   status: z.enum(['ok', 'warn', 'fail']),
   detail: z.string().max(4096),

@@ -68,6 +68,7 @@ export function handle<Target extends object> (target: Target, parts: HandlePart
   return new Proxy(target, {
     get (_, name) {
       const found: unknown = Reflect.get(target, name)
+      if (name === 'tasks' && hasMethods(found)) { return handle(found, parts) }
       if (typeof found !== 'function' || name === 'constructor') { return found }
       return (...values: unknown[]) => {
         const result = invoke({ method: name, values }, found as (...values: unknown[]) => unknown)

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process'
 import { writeFile } from 'node:fs/promises'
 import { delimiter, join } from 'node:path'
 import { connect as connectNats } from 'nats'
@@ -5,11 +6,17 @@ import { HOST } from '../harness/loopback.js'
 
 export const kind = 'peer'
 
-export async function startBroker (scope) {
-  const config = join(scope.directory, 'nats.conf')
-  await writeFile(config, `host: "${HOST}"\nport: -1\nmax_payload: 8MB\n`)
-  // Debian installs the server in /usr/sbin, which only root has on the PATH.
-  const env = { ...process.env, PATH: `${process.env.PATH}${delimiter}/usr/sbin` }
+// Debian installs the server in /usr/sbin, which only root has on the PATH.
+const env = { ...process.env, PATH: `${process.env.PATH}${delimiter}/usr/sbin` }
+
+export const startBroker = scope => startNats(scope, 'nats')
+
+// Whether JetStream can sync every write, which came with 2.10.
+export const canSyncAlways = () => !/v2\.\d\./.test(spawnSync('nats-server', ['--version'], { env }).stdout)
+
+export async function startNats (scope, name, settings = '') {
+  const config = join(scope.directory, `${name}.conf`)
+  await writeFile(config, `host: "${HOST}"\nport: -1\nmax_payload: 8MB\n${settings}`)
   try {
     const [, address] = await scope.program('nats-server', ['--config', config], { env, ready: /client connections on (\S+)/ })
     return address

@@ -70,15 +70,15 @@ export class Scope {
     return new Worker(name, this.#own(() => fork(new URL('worker.js', import.meta.url), { execArgv, env, stdio: ['ignore', 2, 2, 'ipc'] })))
   }
 
-  // Starts another program, and resolves to the first match of `ready` in a line of its stderr.
-  async program (command, args, { ready, env }) {
-    const child = this.#own(() => spawn(command, args, { env, stdio: ['ignore', 'ignore', 'pipe'] }))
+  // Starts another program, and resolves to the first match of `ready` in a line of `stream`.
+  async program (command, args, { ready, env, stream = 'stderr' }) {
+    const child = this.#own(() => spawn(command, args, { env, stdio: ['ignore', ...['stdout', 'stderr'].map(name => name === stream ? 'pipe' : 'ignore')] }))
     await once(child, 'spawn')
     let last = ''
-    for await (last of createInterface({ input: child.stderr, signal: AbortSignal.timeout(START_TIMEOUT) })) {
+    for await (last of createInterface({ input: child[stream], signal: AbortSignal.timeout(START_TIMEOUT) })) {
       const match = ready.exec(last)
       if (match !== null) {
-        child.stderr.resume()
+        child[stream].resume()
         return match
       }
     }

@@ -52,6 +52,10 @@ export function adminApi (hub: Hub): Hono<Env> {
   api.post('/agents/:agent/explain-intent', async context => jsonReply(await hub.explainIntent(context.req.param('agent'), await body(context) as IntentQuery)))
   api.get('/capabilities', context => jsonReply(ofTenant(hub.capabilities(), context)))
   api.get('/capabilities/:name', context => jsonReply(oneCapability(ofTenant(hub.capabilities(), context), context.req.param('name'))))
+  api.get('/tasks', async ({ req }) => jsonReply(await hub.tasks.list({ ...req.query(), limit: Number(req.query('limit') ?? 100) })))
+  api.get('/tasks/:id', async ({ req }) => jsonReply(await hub.tasks.show(req.param('id'), req.query())))
+  api.post('/tasks/:id/retry', async context => jsonReply(await hub.tasks.retry(context.req.param('id'), await body(context) as object)))
+  api.post('/tasks/:id/cancel', async context => jsonReply(await hub.tasks.cancel(context.req.param('id'), await body(context) as object)))
   api.post('/invites', async context => jsonReply({ invite: await hub.invite(await body(context) as InviteOptions) }, 201))
   api.post('/revocations', async context => {
     const { member, tenant } = checkSettings(revocation, await body(context), 'revoke')

@@ -17,7 +17,7 @@ import type { Tx } from './store/store.ts'
 
 const SHOWN_EVENTS = 200
 
-const taskQuery = settings({
+export const taskQuery = settings({
   side: z.enum(['sent', 'received']).optional(),
   state: z.enum([...TASK_STATES, 'unfinished']).optional(),
   capability: capabilityName.optional(),

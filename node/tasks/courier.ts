@@ -94,9 +94,13 @@ export class Courier {
       events.refuse('repeated letter', hub)
       return
     }
-    // A letter that can never be taken must not hold up those behind it.
-    await receive(letter.post, letter.from, true).catch(err => { if (codeOf(err) !== 'DENIED' && codeOf(err) !== 'INVALID_CONFIG') { throw err } })
     if (this.opened.size === REMEMBERED_LETTERS) { this.opened.clear() }
     this.opened.add(name)
+    await receive(letter.post, letter.from, true).catch(err => {
+      // A letter that can never be taken must not hold up those behind it.
+      if (codeOf(err) === 'DENIED' || codeOf(err) === 'INVALID_CONFIG') { return }
+      this.opened.delete(name)
+      throw err
+    })
   }
 }

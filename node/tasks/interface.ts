@@ -87,6 +87,11 @@ export interface TaskSummary {
   error?: { code: ErrorCode, message: string }
 }
 
+export interface TaskDetail extends TaskSummary {
+  /** The last 200. */
+  events: Array<Pick<TaskEvent, 'index' | 'type' | 'state' | 'at'> & { note?: string }>
+}
+
 export interface TaskQuery {
   side?: TaskSummary['side']
   /** `unfinished` is any state before the last. */
@@ -103,7 +108,7 @@ export interface TaskControl {
   /** Newest first. */
   list(query?: TaskQuery): Promise<TaskSummary[]>
   /** Undefined if this agent has no such task. */
-  show(id: string): Promise<(TaskSummary & { events: Array<Pick<TaskEvent, 'index' | 'type' | 'state' | 'at'> & { note?: string }> }) | undefined>
+  show(id: string): Promise<TaskDetail | undefined>
   /** Runs a dead, failed or cancelled task again. `move` takes an unfinished one from its provider, though it may have started there. */
   retry(id: string, options?: { move?: boolean }): Promise<TaskSummary>
   cancel(id: string): Promise<TaskSummary>

@@ -9,6 +9,7 @@ import { Courier } from './courier.ts'
 import { Desk } from './desk.ts'
 import { unknownTask } from './sending/handle.ts'
 import { Submissions } from './sending/submissions.ts'
+import { HAS_STORE } from './store/schema.ts'
 import { userStatement } from './store/sql.ts'
 import { SqliteDriver } from './store/sqlite-driver.ts'
 import { Store } from './store/store.ts'
@@ -62,7 +63,7 @@ export class Tasks {
   constructor (private readonly parts: TasksParts) {
     const { platform, events, identity, member, discovery } = parts
     const { clock, random } = platform
-    this.hadStore = parts.store !== undefined || identity.database.all(z.unknown(), "SELECT 1 FROM sqlite_master WHERE name = 'reach_store'").length > 0
+    this.hadStore = parts.store !== undefined || identity.database.all(z.unknown(), HAS_STORE).length > 0
     this.courier = new Courier({ platform, events, member, identity, hub: () => discovery.hubLink.hub, receive: async (post, from, byMail) => this.receive(post, from, byMail) })
     this.submissions = new Submissions({ clock, random, events, member, identity, discovery, sessions: parts.sessions, desk: onDisk => this.desk(onDisk) })
     this.control = new Control({ deskIfAny: onDisk => this.deskIfAny(onDisk), provides: capability => parts.provider().provisions.has(capability) })

@@ -21,6 +21,8 @@ const WINDOW = 16 * MiB
 const TASK_WEIGHT = WINDOW / 1024
 /** While tasks are open, the cache of providers is looked at this often. It costs no traffic. */
 const POLL = 250
+/** The store is read this often even so, for what only time changes, and for what other replicas did. */
+const READ_EVERY = 5 * SECOND
 /** When providers change, this many tasks that have a store are looked at early, at most this often. */
 const HASTENED = 10_000
 const HASTEN_EVERY = 2 * SECOND
@@ -45,6 +47,8 @@ export class Dispatch {
   private readonly startedAt: number
   private onTheWay = 0
   private turn = 0
+  /** When the store next needs reading, unless the providers change first. */
+  private dueAt = 0
   private signature?: string
   private hastenedAt = -Infinity
   /** After a store or mailbox turned tasks away, no more are tried until then. */
@@ -58,6 +62,7 @@ export class Dispatch {
 
   wake (): void {
     this.isIdle = false
+    this.dueAt = 0
     this.pump.wake()
   }
 
@@ -65,7 +70,7 @@ export class Dispatch {
   async flush (): Promise<void> {
     do {
       await Promise.all(this.trips)
-      this.pump.wake()
+      this.wake()
       await this.pump.rested()
     } while (this.trips.size > 0)
   }
@@ -80,16 +85,19 @@ export class Dispatch {
     if (this.onTheWay >= WINDOW) { return Infinity }
     if (clock.monotonic() < this.restUntil) { return this.restUntil - clock.monotonic() }
     const { signature } = destinations
+    if (signature === this.signature && clock.monotonic() < this.dueAt) { return Math.min(POLL, this.dueAt - clock.monotonic()) }
+    this.dueAt = Infinity
     const hastens = signature !== this.signature && clock.monotonic() - this.hastenedAt >= HASTEN_EVERY
     const given = { view: destinations.view(), room: WINDOW - this.onTheWay, turn: this.turn, hasListened: clock.monotonic() - this.startedAt > MINUTE }
     const { errands, wait, isIdle } = await store.run(function * (tx) {
       if (hastens) { yield * tx.outbox.sweep(table => `UPDATE ${table} SET due = ? WHERE id IN (SELECT id FROM ${table} WHERE queue = ? AND due > ? ORDER BY due LIMIT ?)`, tx.now, SENT + target, tx.now, HASTENED) }
       const placed = yield * new Placement(tx, target, given).run()
       return { ...placed, wait: placed.next - tx.now }
-    }, { last: true })
+    }, { last: true }).finally(() => { this.dueAt = Math.min(this.dueAt, clock.monotonic() + READ_EVERY) })
+    this.dueAt = Math.min(this.dueAt, clock.monotonic() + wait)
     if (hastens) { [this.signature, this.hastenedAt] = [signature, clock.monotonic()] }
     this.turn += errands.length
-    this.isIdle = isIdle
+    this.isIdle = isIdle && this.dueAt !== 0
     for (const batch of batches(errands, ({ way, peer, hub, offer }) => `${way} ${peer} ${hub} ${offer.durable}`, ({ offer }) => offer.parcel?.length ?? 0)) { this.setOut(batch) }
     return isIdle ? Infinity : Math.min(wait, POLL)
   }
@@ -99,7 +107,7 @@ export class Dispatch {
     this.onTheWay += weight
     const trip = this.carry(errands).then(() => { this.refusals = 0 }, async err => this.missed(errands, err)).catch(this.parts.failed).finally(() => {
       this.trips.delete(trip)
-      if (this.onTheWay >= WINDOW) { this.pump.wake() }
+      if (this.onTheWay >= WINDOW) { this.wake() }
       this.onTheWay -= weight
     })
     this.trips.add(trip)

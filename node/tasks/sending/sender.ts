@@ -18,6 +18,8 @@ import type { Tx } from '../store/store.ts'
 const MAX_TARGETS = 4096
 /** How soon a replica takes up the tasks of one that died. */
 const SHARED_SCAN = 2 * SECOND
+/** A dispatch finds by itself the tasks that are due later than this. */
+const SOON = 2 * SECOND
 
 type Aim = Pick<Sent, 'target' | 'capability' | 'wanted'>
 
@@ -77,7 +79,7 @@ export class Sender {
     for (const task of outbox.changed) {
       this.watches.update(task)
       const isOpen = task.queue.startsWith(ROUTE) || task.queue.startsWith(SENT)
-      if (isOpen && (task.due <= now || this.dispatches.get(task.target)?.isIdle !== false)) { this.dispatch(task).wake() }
+      if (isOpen && (task.due < now + SOON || this.dispatches.get(task.target)?.isIdle !== false)) { this.dispatch(task).wake() }
     }
   }
 

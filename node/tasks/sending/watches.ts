@@ -8,6 +8,7 @@ import type { Store } from '../store/store.ts'
 
 /** How often a shared store is read for what other replicas have heard. */
 const POLL = 250
+const RECENT = 1024
 
 /** The latest record of a task that somebody holds a handle to. */
 export interface Watch {
@@ -17,9 +18,11 @@ export interface Watch {
 
 /** Keeps handles up to date. A handle that its owner has dropped costs nothing, however long its task waits. */
 export class Watches {
-  private readonly all = new Map<string, WeakRef<Watch>>()
+  /** Weak references are dear, so only watches that outlast many others are held by one. */
+  private readonly recent = new Map<string, Watch>()
+  private readonly older = new Map<string, WeakRef<Watch>>()
   private readonly awaited = new Set<Watch>()
-  private readonly dropped = new FinalizationRegistry<string>(id => { if (this.all.get(id)?.deref() === undefined) { this.all.delete(id) } })
+  private readonly dropped = new FinalizationRegistry<string>(id => { if (this.older.get(id)?.deref() === undefined) { this.older.delete(id) } })
   private readonly poll?: Pump
   private isPolling = false
   private stopped?: ReachError
@@ -29,22 +32,22 @@ export class Watches {
   }
 
   open (task: Sent): Watch {
-    const known = this.all.get(task.id)?.deref()
+    const known = this.find(task.id)
     if (known !== undefined) { return Object.assign(known, { task }) }
     const watch = { task, changed: undefined }
-    this.all.set(task.id, new WeakRef(watch))
-    this.dropped.register(watch, task.id)
+    if (this.recent.size === RECENT) { this.age() }
+    this.recent.set(task.id, watch)
     return watch
   }
 
   update (task: Sent): void {
-    const watch = this.all.get(task.id)?.deref()
+    const watch = this.find(task.id)
     if (watch === undefined || task.count <= watch.task.count) { return }
     watch.task = task
     watch.changed?.resolve()
     watch.changed = undefined
     this.awaited.delete(watch)
-    if (task.state === 'succeeded') { this.all.delete(task.id) }
+    if (task.state === 'succeeded') { this.recent.delete(task.id) }
   }
 
   /** Resolves when the task has more events. */
@@ -65,6 +68,18 @@ export class Watches {
       changed?.reject(this.stopped)
     }
     this.awaited.clear()
+  }
+
+  private find (id: string): Watch | undefined {
+    return this.recent.get(id) ?? this.older.get(id)?.deref()
+  }
+
+  private age (): void {
+    for (const [id, watch] of this.recent) {
+      this.older.set(id, new WeakRef(watch))
+      this.dropped.register(watch, id)
+    }
+    this.recent.clear()
   }
 
   private async read (): Promise<number> {

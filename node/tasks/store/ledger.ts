@@ -1,6 +1,6 @@
-import { decode, pack } from '../../../protocols/value/codec.ts'
 import { Pages } from './pages.ts'
 import { marks, query, runs } from './sql.ts'
+import type { Packing } from './packing.ts'
 import type { TaskRecord } from './records.ts'
 import type { Sql, Value } from './sql.ts'
 
@@ -27,7 +27,7 @@ export class Ledger<Task extends TaskRecord> {
   private readonly unsaved = new Set<Task>()
   private readonly storedStates = new Map<Task, Task['state']>()
 
-  constructor (private readonly table: string, private readonly now: number) {
+  constructor (private readonly table: string, private readonly packing: Packing<Task>, private readonly now: number) {
     this.pages = new Pages(`${table}_pages`)
   }
 
@@ -108,7 +108,7 @@ export class Ledger<Task extends TaskRecord> {
       const values: Value[] = []
       for (const task of run) {
         this.pages.spill(task)
-        values.push(task.id, task.queue, task.due, task.tell ?? null, task.seq === undefined ? null : task.line ?? null, task.seq ?? null, task.claim ?? null, pack(task))
+        values.push(task.id, task.queue, task.due, task.tell ?? null, task.seq === undefined ? null : task.line ?? null, task.seq ?? null, task.claim ?? null, this.packing.write(task))
       }
       yield { text: `INSERT INTO ${this.table} VALUES ${marks(run.length, '(?,?,?,?,?,?,?,?)')} ON CONFLICT (id) DO UPDATE SET ${REPLACE}`, values }
     }
@@ -121,7 +121,7 @@ export class Ledger<Task extends TaskRecord> {
     return rows.map(([id, due, tell, record]) => {
       let task = this.loaded.get(id)
       if (task === undefined) {
-        this.loaded.set(id, task = decode(record) as Task)
+        this.loaded.set(id, task = this.packing.read(id, record))
         this.storedStates.set(task, task.state)
       }
       // A statement on the whole table may have changed these two, and no other.

@@ -4,7 +4,7 @@ import type { Entry, Reliability, TaskOffer } from '../../../protocols/task.ts'
 import type { Wanted } from '../../routing/router.ts'
 import type { TaskState } from '../interface.ts'
 
-/** One task, as a store holds it. Changing these fields changes the stored format: see `schema.ts`. */
+/** One task, as a store holds it. A new field needs a place in `packing.ts`. */
 export interface TaskRecord {
   id: string
   capability: string

@@ -5,7 +5,7 @@ import type { Driver, Sql } from './sql.ts'
 /** Append only: the stored version is how many of these have run. */
 const MIGRATIONS: Array<(types: Driver['types']) => string[]> = [
   ({ bytes, name, keyed }) => ['reach_outbox', 'reach_inbox'].flatMap(table => [
-    `CREATE TABLE ${table} (id ${name} PRIMARY KEY, queue ${name} NOT NULL, due FLOAT NOT NULL, tell FLOAT, line ${name}, seq FLOAT, claim ${name}, record ${bytes} NOT NULL)`,
+    `CREATE TABLE ${table} (id ${name} PRIMARY KEY, queue ${name} NOT NULL, due FLOAT NOT NULL, tell FLOAT, line ${name}, seq FLOAT, claim ${name}, record ${bytes} NOT NULL) ${keyed}`,
     `CREATE INDEX ${table}_due ON ${table} (queue, due, id)`,
     `CREATE INDEX ${table}_tell ON ${table} (tell, id) WHERE tell IS NOT NULL`,
     `CREATE INDEX ${table}_line ON ${table} (line, seq) WHERE line IS NOT NULL`,
@@ -17,6 +17,9 @@ const MIGRATIONS: Array<(types: Driver['types']) => string[]> = [
     'CREATE INDEX reach_notes_noted ON reach_notes (noted)'
   ]
 ]
+
+/** For SQLite: gives a row if a database has ever held tasks. */
+export const HAS_STORE = "SELECT 1 FROM sqlite_master WHERE name = 'reach_store'"
 
 export interface StoreNames {
   /** What a shared store is known by, in cards. */

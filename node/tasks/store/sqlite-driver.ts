@@ -33,7 +33,10 @@ export class SqliteDriver implements Driver {
   private readonly users = new Map<string, Prepared>()
   private offset = -Infinity
 
-  constructor (private readonly sqlite: Libsql.Database, private readonly clock: Clock, readonly label: string, readonly close: () => void = () => {}) {}
+  constructor (private readonly sqlite: Libsql.Database, private readonly clock: Clock, readonly label: string, readonly close: () => void = () => {}) {
+    // Each checkpoint syncs twice, and a rarer one copies the pages that every commit touches less often.
+    sqlite.exec('PRAGMA wal_autocheckpoint = 4000')
+  }
 
   transact<Result> (synced: boolean, work: (now: number) => Sql<Result>): Result {
     const { sqlite } = this

@@ -1,5 +1,6 @@
 import { ReachError, codeOf } from '../../../protocols/reach-error.ts'
 import { Ledger } from './ledger.ts'
+import { RECEIVED_PACKING, SENT_PACKING } from './packing.ts'
 import { migrate } from './schema.ts'
 import type { Received, Sent } from './records.ts'
 import type { StoreNames } from './schema.ts'
@@ -89,7 +90,7 @@ export class Store {
     let committed: Tx
     try {
       committed = await this.driver.transact(jobs.some(({ synced }) => synced !== false), function * (now) {
-        const tx: Tx = { now, outbox: new Ledger('reach_outbox', now), inbox: new Ledger('reach_inbox', now), stuck: [], afterCommit: effect => { effects.push(effect) } }
+        const tx: Tx = { now, outbox: new Ledger('reach_outbox', SENT_PACKING, now), inbox: new Ledger('reach_inbox', RECEIVED_PACKING, now), stuck: [], afterCommit: effect => { effects.push(effect) } }
         yield * tx.outbox.load(jobs.flatMap(({ outbox = [] }) => outbox))
         yield * tx.inbox.load(jobs.flatMap(({ inbox = [] }) => inbox))
         for (const { step } of jobs) { results.push(yield * step(tx)) }

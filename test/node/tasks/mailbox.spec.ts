@@ -1,15 +1,18 @@
 import { readFileSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
+import { z } from 'zod'
 import { HUB_FORMAT } from '../../../bootstrap/hub-format.ts'
 import { Mailbox } from '../../../bootstrap/mailbox.ts'
-import { Database } from '../../../node/database.ts'
+import { Database, blob } from '../../../node/database.ts'
 import { Events } from '../../../protocols/events.ts'
 import { DAY, KiB } from '../../../protocols/limits.ts'
 import { TestNetwork } from '../../fixtures/network.ts'
 import { failure, range, until } from '../../fixtures/outcomes.ts'
 import { SteppedClock } from '../../fixtures/stepped-clock.ts'
 import type { Agent } from '../../../node/index.ts'
+
+const storedLetter = z.object({ number: z.number(), recipient: z.string(), sealed: blob })
 
 describe('the mailbox', () => {
   let network: TestNetwork
@@ -22,6 +25,15 @@ describe('the mailbox', () => {
       return String(text).toUpperCase()
     })
     return desk
+  }
+
+  /** Restarts the hub, after `change` has been at its letters. */
+  async function meddle (change: (database: Database, letters: Array<z.output<typeof storedLetter>>) => void): Promise<void> {
+    await network.hub.stop()
+    const database = Database.openOrFail(network.platform.storage, join(network.home, 'hub'), HUB_FORMAT)
+    change(database, database.all(storedLetter, 'SELECT * FROM letters JOIN letter_bodies USING (number) ORDER BY number'))
+    database.close()
+    await network.startHub()
   }
 
   beforeEach(async () => {
@@ -63,17 +75,51 @@ describe('the mailbox', () => {
     expect(await desk.tasks.list()).to.have.length(1)
   })
 
+  it('tampered-envelope: refuses and counts a letter that a hub has altered or plays again, and still runs each task once', async () => {
+    const shop = await network.agent('shop')
+    const tasks = [await shop.submit('shout', 'altered'), await shop.submit('shout', 'replayed')]
+    await shop.stop()
+    await meddle((database, letters) => {
+      letters[0].sealed[100] ^= 1
+      database.run('UPDATE letter_bodies SET sealed = ? WHERE number = ?', letters[0].sealed, letters[0].number)
+      new Mailbox(database, network.platform.clock, new Events()).deposit(shop.id, letters[1].recipient, [{ slot: 'again', sealed: letters[1].sealed }])
+    })
+    const desk = await startDesk()
+    await until(() => ran.length === 1)
+
+    expect(desk.stats().refusals).to.deep.equal({ letter: 1, 'repeated letter': 1 })
+    const again = await network.agent('shop')
+    await Promise.all(tasks.map(async ({ id }) => (await again.task(id)).result()))
+    expect(ran).to.deep.equal(['replayed', 'altered'])
+  })
+
+  it('session-reordered: runs ordered tasks that arrive shuffled in their order, and another key meanwhile', async () => {
+    const shop = await network.agent('shop')
+    const tasks = await Promise.all(['a0', 'a1', 'a2', 'a3', 'b0'].map(async text => shop.submit('shout', text, { order: text[0] })))
+    await shop.stop()
+    await meddle((database, letters) => {
+      for (const [place, from] of [2, 0, 3, 1, 4].entries()) { database.run('UPDATE letter_bodies SET sealed = ? WHERE number = ?', letters[from].sealed, letters[place].number) }
+    })
+    await startDesk()
+    await until(() => ran.includes('b0') && ran.includes('a1'))
+    expect(ran).to.have.length(3)
+    const again = await network.agent('shop')
+    await (await again.task(tasks[3].id)).result()
+
+    expect(ran.filter(text => text !== 'b0')).to.deep.equal(['a0', 'a1', 'a2', 'a3'])
+  })
+
   it('turns letters away when a member\'s share is full, keeps those that it has, and drops them after 3 days', () => {
     const [clock, events, database] = [new SteppedClock(network.platform.clock), new Events(), Database.openOrFail(network.platform.storage, false, HUB_FORMAT)]
     const mailbox = new Mailbox(database, clock, events, 10 * KiB)
     const letter = (slot: string): Array<{ slot: string, sealed: Buffer }> => [{ slot, sealed: Buffer.alloc(4 * KiB, slot) }]
-    for (const slot of ['a', 'b', 'b']) { mailbox.deposit('ann', 'bob', letter(slot)) }
+    for (const slot of ['a', 'b', 'b', 'a']) { mailbox.deposit('ann', 'bob', letter(slot)) }
 
     expect(() => { mailbox.deposit('cy', 'bob', letter('c')) }).to.throw('mailbox is full').with.property('code', 'OVERLOADED')
     expect(() => { mailbox.deposit('ann', 'cy', letter('c')) }).to.throw('from this member')
     expect(mailbox.recall('ann', 'bob', [{ slot: 'b', deposits: 1 }])).to.deep.equal([])
     expect(mailbox.collect('bob', []).map(({ sealed }) => sealed.toString('latin1', 0, 1))).to.deep.equal(['a', 'b'])
-    expect(mailbox.recall('ann', 'bob', [{ slot: 'a', deposits: 1 }])).to.deep.equal([])
+    expect(mailbox.recall('ann', 'bob', [{ slot: 'a', deposits: 2 }])).to.deep.equal([])
     clock.step(3 * DAY + 1)
     mailbox.prune()
     expect(mailbox.recipients).to.deep.equal([])
