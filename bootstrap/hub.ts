@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { DhtServers } from '../node/discovery/dht-servers.ts'
 import { localHubPath } from '../node/identity/local-hub.ts'
 import { checkSettings, settings } from '../node/options.ts'
 import { MAX_ADDRESSES } from '../protocols/address.ts'
@@ -95,6 +96,9 @@ export class ReachHub implements Hub {
     ), { maxInboundStreams: 4 })
     await this.#parts.switchboard.start()
     await member.start()
+    const dht = new DhtServers(member, this.#parts.database, this.#parts.events, { isHub: true })
+    dht.start()
+    await dht.ready
     const { federation } = service
     await (invite === undefined ? federation.start() : joinNetwork(invite, { authority, member, federation, clock }))
     this.#http = await serveHttp?.(this)

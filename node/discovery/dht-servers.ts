@@ -19,7 +19,7 @@ export function servesDht (id: string, documents: Documents): boolean {
   return dhtServers(documents.get(DHT_DOCUMENT)).some(server => server.id === id)
 }
 
-/** Keeps the DHT's routing table as the hubs' list of servers has it, and serves while this agent is on that list. */
+/** Keeps the DHT's routing table as the hubs' list of servers has it, and serves: a hub always, and an agent while it is on that list. */
 export class DhtServers {
   listed: DhtServer[] = []
   /** Resolves once the routing table has the newest list. */
@@ -27,16 +27,17 @@ export class DhtServers {
   /** Listed servers that have since been met at other addresses. With no hub to correct the list, they must outlast a restart. */
   private moved: DhtServer[]
 
-  constructor (private readonly member: Member, private readonly database: Database, private readonly events: Events, private readonly changed: () => void) {
+  constructor (private readonly member: Member, private readonly database: Database, private readonly events: Events, private readonly role: { isHub?: boolean, changed?(): void }) {
     this.moved = movedServers.parse(JSON.parse(database.setting(MOVED)?.toString() ?? '[]'))
   }
 
   /** Call it once the member has started. */
   start (): void {
+    if (this.role.isHub === true) { this.ready = this.apply([], []) }
     this.member.documents.follow(DHT_DOCUMENT, document => {
       const [before, servers] = [this.listed, this.listed = dhtServers(document)]
       this.ready = this.ready.then(async () => this.apply(before, servers)).catch(err => { this.warn(err) })
-      this.changed()
+      this.role.changed?.()
     })
     this.member.stack.libp2p.addEventListener('peer:identify', ({ detail: { peerId, listenAddrs } }) => {
       try {
@@ -72,7 +73,7 @@ export class DhtServers {
   private async apply (before: DhtServer[], servers: DhtServer[]): Promise<void> {
     const { id: self, stack: { dht, libp2p }, stopped } = this.member
     if (stopped.aborted) { return }
-    await dht.setMode(servers.some(({ id }) => id === self) ? 'server' : 'client')
+    await dht.setMode(this.role.isHub === true || servers.some(({ id }) => id === self) ? 'server' : 'client')
     for (const { id } of before) {
       if (id !== self && !servers.some(server => server.id === id)) { await dht.routingTable.remove(peerIdFromString(id)) }
     }

@@ -36,7 +36,7 @@ export class Discovery {
     const { platform, events, member, identity, allowedTenants } = parts
     const { clock } = platform
     const card = this.ownCard = new OwnCard(identity, clock, () => member.addresses, allowedTenants)
-    const servers = this.servers = new DhtServers(member, identity.database, events, () => { this.advertiser.review() })
+    const servers = this.servers = new DhtServers(member, identity.database, events, { changed: () => { this.advertiser.review() } })
     const dht = this.dht = new CapabilityDht(member, servers, identity.trust.network, clock)
     const cache = this.cache = new Cache({
       clock,

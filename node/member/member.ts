@@ -156,8 +156,10 @@ export class Member {
   }
 
   private hello (): Hello {
-    const serves = this.stack.libp2p.getProtocols().filter(protocol => !OWN_PROTOCOLS.has(protocol))
-    return { credential: this.options.credential().signed, serves, addresses: serves.length > 0 ? this.addresses : [], documents: this.documents.digest }
+    const { kind, signed } = this.options.credential()
+    // A hub answers DHT queries, but stays out of routing tables: agents need the DHT most when it is dead.
+    const serves = kind === 'hub' ? [] : this.stack.libp2p.getProtocols().filter(protocol => !OWN_PROTOCOLS.has(protocol))
+    return { credential: signed, serves, addresses: serves.length > 0 ? this.addresses : [], documents: this.documents.digest }
   }
 
   /** Whom to pass a new document on to: for a hub everyone, and for an agent the peers that it exchanges calls with. */

@@ -43,13 +43,13 @@ describe('membership', () => {
     it('reaches neither the channel nor the DHT, until it has enrolled and greeted', async () => {
       const peer = await ForeignPeer.start(network)
       await until(() => hub.status().dhtServers.includes(provider.id))
-      const tryAll = async (): Promise<boolean[]> => Promise.all([isAnswered(peer, provider.id, DHT), isAnswered(peer, hub.id, CHANNEL), isAnswered(peer, provider.id, CHANNEL)])
-      expect(await tryAll()).to.deep.equal([false, false, false])
-      expect([hub.status().refusals.stranger, provider.stats().refusals.stranger]).to.deep.equal([1, 2])
+      const tryAll = async (): Promise<boolean[]> => Promise.all([isAnswered(peer, hub.id, DHT), isAnswered(peer, provider.id, DHT), isAnswered(peer, hub.id, CHANNEL), isAnswered(peer, provider.id, CHANNEL)])
+      expect(await tryAll()).to.deep.equal([false, false, false, false])
+      expect([hub.status().refusals.stranger, provider.stats().refusals.stranger]).to.deep.equal([2, 2])
 
       await peer.enrol({ invite: await hub.invite(), name: 'foreign' })
       await Promise.all([peer.greet(hub.id), peer.greet(provider.id)])
-      expect(await tryAll()).to.deep.equal([true, true, true])
+      expect(await tryAll()).to.deep.equal([true, true, true, true])
     })
 
     it('is not admitted on a credential that is borrowed, altered, self-made or of another network', async () => {
