@@ -66,6 +66,22 @@ describe('tasks on PostgreSQL', () => {
       expect(await (await replica('desk')).sql('SELECT attempt FROM tickets')).to.deep.equal([{ attempt: 2 }])
     })
 
+    it('lets another replica resume a workflow, on the branch that it took', async () => {
+      const held = new HeldHandler()
+      let tries = 0
+      await Promise.all([shop.provide('hold', held.handler), shop.provide('broken', () => { throw new Error(`try ${++tries}`) })])
+      const definition = { steps: { pay: { capability: 'broken', fallback: { capability: 'hold', input: 'error.code' } } } }
+      await (await desks[0].workflow(definition)).run(null, { id: 'r' })
+      await held.started()
+      await desks[0].stop()
+      held.release()
+
+      const run = await (await desks[1].workflow(definition)).run(null, { id: 'r' })
+
+      expect(await run.result()).to.deep.equal({ pay: 'HANDLER_FAILED' })
+      expect([tries, held.runs.length]).to.deep.equal([1, 1])
+    })
+
     it('keeps an order across replicas, and spreads the work', async () => {
       const log = range(4).map(() => [] as number[])
       await Promise.all(desks.map(async desk => desk.provide('step', { concurrency: 1 }, async n => {
