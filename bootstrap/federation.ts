@@ -40,6 +40,11 @@ export class Federation {
       return this.hear(news, from.id)
     })
     member.documents.onChange(() => { this.link() })
+    // A hub that was killed shows at once, and not at the next beat.
+    member.stack.libp2p.addEventListener('peer:disconnect', ({ detail }) => {
+      const feed = this.feeds.get(detail.toString())
+      if (feed?.isUp === true) { feed.wake() }
+    })
     journal.onNote = () => {
       for (const feed of this.feeds.values()) { if (feed.isUp) { feed.wake() } }
     }
