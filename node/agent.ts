@@ -170,6 +170,7 @@ export class ReachAgent implements Agent {
     // A second stop may have less patience than the first.
     this.#parts.member.callee.leave(grace)
     this.#parts.tasks.hurry(grace)
+    this.#parts.topics.hurry(grace)
     return (this.#stopped ??= this.#shutDown(grace))
   }
 
@@ -181,7 +182,7 @@ export class ReachAgent implements Agent {
     const { provider, discovery, member, identity, tasks, topics } = this.#parts
     provider.close()
     await tasks.stop(Promise.all([discovery.publisher.leave(), member.callee.drain()]))
-    await topics.stop(grace)
+    await topics.stop()
     discovery.stop()
     await member.stop(Math.min(grace, OWN_CALLS_GRACE))
     this.#parts.sessions.stop()

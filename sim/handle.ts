@@ -73,7 +73,7 @@ export function handle<Target extends object> (target: Target, parts: HandlePart
       return (...values: unknown[]) => {
         const result = invoke({ method: name, values }, found as (...values: unknown[]) => unknown)
         // Its promise is safe to ignore.
-        if (name === 'notify') { (result as Promise<void>).catch(() => {}) }
+        if (name === 'notify' || name === 'publish') { (result as Promise<void>).catch(() => {}) }
         return result
       }
     }

@@ -37,10 +37,10 @@ export class Confirmation {
     return [...this.receipts.keys()].reduce((sum, { done }) => sum + done, 0)
   }
 
-  /** Resolves to whether all had answered in time. */
-  async wait (clock: Clock, ms: number): Promise<boolean> {
+  /** Resolves to whether all had answered in time, and before `cutShort` resolved. */
+  async wait (clock: Clock, ms: number, ...cutShort: Array<Promise<void>>): Promise<boolean> {
     let isComplete = false
-    await waitUpTo(clock, ms, Promise.all(this.settled).then(() => { isComplete = true }))
+    await waitUpTo(clock, ms, Promise.race([Promise.all(this.settled).then(() => { isComplete = true }), ...cutShort]))
     return isComplete
   }
 

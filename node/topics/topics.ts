@@ -19,6 +19,7 @@ import { Rights } from './rights.ts'
 import type { BroadcastOptions, BroadcastResult, Missed, SubscribeOptions, Subscription, TopicListener } from './interface.ts'
 import type { Named } from './listing.ts'
 import type { TopicParts } from './parts.ts'
+import type { Timer } from '../../protocols/clock.ts'
 import type { ValueRole } from '../../protocols/value/sendable.ts'
 import type { Parent } from '../calling/verbs.ts'
 import type { Discovery } from '../discovery/discovery.ts'
@@ -46,6 +47,9 @@ export class Topics {
   /** The size of the largest message so far, which says how long confirmations may take. */
   private largest = 0
   private isStopped = false
+  private isFlushed = false
+  private readonly graces: Timer[] = []
+  private readonly outOfGrace = Promise.withResolvers<void>()
 
   constructor (private readonly given: Pick<TopicParts, 'clock' | 'random' | 'events' | 'identity' | 'member'>, private readonly discovery: Discovery) {
     given.member.onRevoked = () => { this.review() }
@@ -88,13 +92,20 @@ export class Topics {
     this.outlet?.review()
   }
 
-  /** Waits until subscribers have what was published, for as long as they make progress, but no longer than `grace`. Then it unsubscribes. */
-  async stop (grace: number): Promise<void> {
+  /** `stop` waits for subscribers until `grace` from now at the latest. */
+  hurry (grace: number): void {
+    if (grace !== Infinity && !this.isFlushed) { this.graces.push(this.given.clock.after(grace, this.outOfGrace.resolve)) }
+  }
+
+  /** Waits until subscribers have what was published, for as long as they make progress. Then it unsubscribes. */
+  async stop (): Promise<void> {
     this.isStopped = true
     if (this.outlet !== undefined) {
-      await this.flush(this.outlet, this.given.clock.monotonic() + grace)
+      await this.flush(this.outlet)
       this.outlet.audience.close()
     }
+    this.isFlushed = true
+    for (const timer of this.graces) { timer.cancel() }
     if (this.inlet !== undefined) { await waitUpTo(this.given.clock, SECOND, this.inlet.close()) }
     await this.built?.gossip.stop()
   }
@@ -136,14 +147,13 @@ export class Topics {
     return [...member.gate.members()].map(([, credential]) => credential).filter(credential => credential.kind === 'agent' && rights.toTakePart(credential) === undefined)
   }
 
-  private async flush (outlet: Outlet, deadline: number): Promise<void> {
+  private async flush (outlet: Outlet): Promise<void> {
     const { clock, events } = this.given
-    const upTo = (ms: number): number => Math.min(ms, deadline - clock.monotonic())
-    await waitUpTo(clock, upTo(LOOKUP_PATIENCE), outlet.settled())
+    await waitUpTo(clock, LOOKUP_PATIENCE, Promise.race([outlet.settled(), this.outOfGrace.promise]))
     const confirmation = new Confirmation(new Set(outlet.audience.followers.map(({ feed }) => feed)), false)
-    for (let before = -1; confirmation.progress > before && upTo(1) > 0;) {
+    for (let before = -1; confirmation.progress > before;) {
       before = confirmation.progress
-      if (await confirmation.wait(clock, upTo(patienceFor(this.largest)))) { break }
+      if (await confirmation.wait(clock, patienceFor(this.largest), this.outOfGrace.promise)) { break }
     }
     const { missing } = confirmation.close()
     if (missing.length === 0) { return }

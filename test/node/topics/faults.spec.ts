@@ -156,6 +156,27 @@ describe('topics under faults', function () {
     expect(await frozen.heard.count(201)).to.have.length(201)
   })
 
+  it('stops waiting for a frozen subscriber when a second stop has no grace, and names it', async () => {
+    await publisher.broadcast('news', 0)
+    sim.pause(subscriber)
+    await publisher.publish('news', 1)
+    const patient = publisher.stop()
+    await sim.advance(100)
+    const began = sim.now
+
+    await Promise.all([patient, publisher.stop({ grace: 0 })])
+
+    expect(sim.now - began).to.be.below(4 * SECOND)
+    expect(sim.events('unconfirmed', publisher).map(({ missing }) => missing)).to.deep.equal([['subscriber']])
+  })
+
+  it('warns of a refused message whose promise is ignored', async () => {
+    void publisher.publish('news.*', 0)
+    await sim.advance(SECOND)
+
+    expect(sim.events('warning', publisher).map(({ code }) => code)).to.deep.equal(['INVALID_INPUT'])
+  })
+
   it('keeps a publisher that awaits to the pace of a slow link', async () => {
     await publisher.broadcast('news', 0)
     sim.link(publisher, subscriber, { bandwidth: 1_000_000 })
