@@ -1,23 +1,29 @@
 import { MAX_HOPS, chain as chainSchema } from '../../protocols/call/handoff.ts'
-import { KiB } from '../../protocols/limits.ts'
+import { waitUpTo } from '../../protocols/clock.ts'
+import { KiB, SECOND } from '../../protocols/limits.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { NO_STORE } from '../../protocols/task.ts'
 import { INPUT, decode, encode } from '../../protocols/value/codec.ts'
 import { handoffOptions, unsent } from '../calling/verbs.ts'
 import { checkSettings } from '../options.ts'
+import { SessionHandle } from '../sessions/handle.ts'
 import type { Work } from './work.ts'
 import type { Hop } from '../../protocols/call/handoff.ts'
+import type { Clock } from '../../protocols/clock.ts'
 import type { CallContext } from '../calling/call-context.ts'
 import type { Parent, Verbs } from '../calling/verbs.ts'
 import type { HandoffOptions } from '../sessions/interface.ts'
 import type { Tasks } from '../tasks/tasks.ts'
 
 const SNAPSHOT = { name: 'context', invalid: 'INVALID_INPUT', maxBytes: 256 * KiB } as const
+/** How long an answer waits for its event to be stored, so that whoever gets the one can read the other. */
+const RECORD_PATIENCE = SECOND
 
 type Choice = Omit<HandoffOptions, 'context'>
 type Carried = NonNullable<CallContext['handoff']>
 
 export interface HandoffParts {
+  clock: Clock
   self: Pick<Hop, 'id' | 'name'>
   verbs: Verbs
   tasks: Tasks
@@ -47,7 +53,10 @@ export class Handoffs {
   }
 
   start (capability: string, input: unknown, options: HandoffOptions = {}): Promise<unknown> & AsyncIterable<unknown> {
-    const answer = this.pass(capability, input, options).then(value => (this.answer = { value }).value, err => { throw this.passedOn(err, capability) })
+    const answer = this.pass(capability, input, options).then(async value => {
+      if (!(value instanceof Relayed)) { await this.record(capability, 'ok') }
+      return (this.answer = { value }).value
+    }, async err => this.fail(capability, err))
     return Object.assign(answer, {
       async * [Symbol.asyncIterator] () {
         const value = await answer
@@ -89,17 +98,19 @@ export class Handoffs {
     }, this.parent, carried, () => { isWhole = true })
     const first = await items.next()
     if (isWhole) { return first.value }
-    const passedOn = (err: unknown): ReachError => this.passedOn(err, capability)
-    return new Relayed((async function * () {
-      try {
-        if (first.done !== true) { yield first.value }
-        yield * items
-      } catch (err) {
-        throw passedOn(err)
-      } finally {
-        await items.return?.()
-      }
-    })())
+    return new Relayed(this.relay(capability, first.done === true ? [] : [first.value], items))
+  }
+
+  private async * relay (capability: string, arrived: unknown[], rest?: AsyncIterableIterator<unknown>): AsyncGenerator {
+    try {
+      yield * arrived
+      yield * rest ?? []
+      await this.record(capability, 'ok')
+    } catch (err) {
+      await this.fail(capability, err)
+    } finally {
+      await rest?.return?.()
+    }
   }
 
   /** A later attempt opens the same task, so a crash here runs nothing twice there. */
@@ -120,13 +131,27 @@ export class Handoffs {
     }
     // Items are passed on at the end, since a new attempt at the other agent starts them afresh.
     const result = await task.result()
-    return hasValue || !Array.isArray(result) ? result : new Relayed((async function * () { yield * result })())
+    return hasValue || !Array.isArray(result) ? result : new Relayed(this.relay(capability, result))
   }
 
   /** Tells the caller where its call is now. */
   private tell (onward: Hop[]): void {
     const told = chainSchema.safeParse([this.chain.at(-1), ...onward])
     if (told.success) { this.run.handedOff(told.data) }
+  }
+
+  /** A handoff does not fail with its session, which may be full, another tenant's, or without its owner. */
+  private async record (to: string, outcome: string): Promise<void> {
+    const { place } = this.parent
+    if (place?.owner === undefined) { return }
+    await waitUpTo(this.parts.clock, RECORD_PATIENCE, new SessionHandle(place).append('handoff', { from: this.run.arrival.capability, to, outcome }))
+  }
+
+  private async fail (capability: string, err: unknown): Promise<never> {
+    const error = this.passedOn(err, capability)
+    // An attempt that was interrupted has not ended the task that it handed off.
+    if (this.run.task === undefined || !this.run.signal.aborted) { await this.record(capability, error.code) }
+    throw error
   }
 
   private loop (capability: string, why: string): ReachError {

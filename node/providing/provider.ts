@@ -13,7 +13,6 @@ import type { ContextParts } from './context.ts'
 import type { ExecutionParts, Provision } from './execution.ts'
 import type { Verdict } from './schema.ts'
 import type { Work } from './work.ts'
-import type { Clock } from '../../protocols/clock.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Publisher } from '../discovery/publisher.ts'
 import type { Identity } from '../identity/identity.ts'
@@ -39,7 +38,6 @@ const provideArguments = z.object({
 })
 
 export interface ProviderParts extends ContextParts {
-  clock: Clock
   events: Events
   identity: Identity
   publisher: Publisher

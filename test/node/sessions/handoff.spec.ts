@@ -36,6 +36,22 @@ describe('handoff', () => {
     expect(progress).to.deep.equal(['half'])
   })
 
+  it('records in the session who handed off what, and with what outcome', async () => {
+    await back.provide('solve', how => {
+      if (how === 'badly') { throw new Error('no idea') }
+      return how === 'in parts' ? (async function * () { yield * [1, 2] })() : 1
+    })
+    for (const [how, outcome] of [['well', 'ok'], ['in parts', 'ok'], ['badly', 'HANDLER_FAILED']]) {
+      const session = caller.session()
+      await Promise.allSettled([caller.call('ask', how, { session })])
+
+      expect((await session.events()).map(({ by, type, value }) => [by.name, type, value])).to.deep.equal([
+        ['middle', 'handoff', { from: 'sort', to: 'solve', outcome }],
+        ['front', 'handoff', { from: 'ask', to: 'sort', outcome }]
+      ])
+    }
+  })
+
   it('keeps the shape of the answer: a list stays one item, and items stay items', async () => {
     await back.provide('solve', (asItems) => asItems === true ? (async function * () { yield * [1, 2] })() : [1, 2])
 
