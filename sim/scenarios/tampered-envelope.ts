@@ -1,4 +1,9 @@
 import assert from 'node:assert/strict'
+import { join } from 'node:path'
+import { z } from 'zod'
+import { HUB_FORMAT } from '../../bootstrap/hub-format.ts'
+import { Mailbox } from '../../bootstrap/mailbox.ts'
+import { Database, blob } from '../../node/database.ts'
 import { Parcel } from '../../protocols/broadcast/envelope.ts'
 import { MINUTE, SECOND } from '../../protocols/limits.ts'
 import { SEED_BYTES, SigningKey } from '../../protocols/signing.ts'
@@ -6,6 +11,8 @@ import { Meddler } from '../meddler.ts'
 import { scenario } from '../scenario.ts'
 import type { Hub } from '../../bootstrap/interface.ts'
 import type { Sim } from '../interface.ts'
+
+const HUB_HOST = { host: 'hub' }
 
 async function tamperWithEnvelopes (sim: Sim, hub: Hub): Promise<void> {
   const heard: unknown[] = []
@@ -38,9 +45,38 @@ async function tamperWithEnvelopes (sim: Sim, hub: Hub): Promise<void> {
   assert.deepEqual(heard, ['open', 'pay the supplier', 'close'])
 }
 
+async function tamperWithLetters (sim: Sim, hub: Hub): Promise<void> {
+  const ran: unknown[] = []
+  const [sender, away] = [await sim.agent({ name: 'sender' }), await sim.agent({ name: 'provider', setup: async agent => agent.provide('work', input => ran.push(input)) })]
+  await away.stop()
+  const tasks = [await sender.submit('work', 'altered'), await sender.submit('work', 'replayed')]
+  await sender.stop()
+
+  await hub.stop()
+  await sim.program('intruder', async ({ storage, clock }, events) => {
+    const database = Database.openOrFail(storage, join(storage.home, 'hub'), HUB_FORMAT)
+    const [altered, replayed] = database.all(z.object({ number: z.number(), sealed: blob }), 'SELECT * FROM letter_bodies ORDER BY number')
+    altered.sealed[altered.sealed.length - 1] ^= 1
+    database.run('UPDATE letter_bodies SET sealed = ? WHERE number = ?', altered.sealed, altered.number)
+    new Mailbox(database, clock, events).deposit(sender.id, away.id, [{ slot: 'again', sealed: replayed.sealed }])
+    database.close()
+    return { id: 'intruder', stop: async () => {} }
+  }, HUB_HOST)
+  await sim.restart(hub)
+
+  const provider = await sim.restart(away)
+  await sim.until(() => ran.length === 1)
+  assert.deepEqual(provider.stats().refusals, { letter: 1, 'repeated letter': 1 })
+  const again = await sim.restart(sender)
+  for (const { id } of tasks) { await (await again.task(id)).result() }
+  assert.deepEqual(ran, ['replayed', 'altered'])
+}
+
 export default scenario({
-  about: 'A forwarder alters, forges and replays an envelope. Each is refused and counted.',
+  about: 'A forwarder alters, forges and replays an envelope, and a hub alters and replays a letter. Each is refused and counted, and nothing is lost.',
   async run (sim) {
-    await tamperWithEnvelopes(sim, await sim.hub())
+    const hub = await sim.hub(HUB_HOST)
+    await tamperWithEnvelopes(sim, hub)
+    await tamperWithLetters(sim, hub)
   }
 })

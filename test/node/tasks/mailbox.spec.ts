@@ -75,7 +75,7 @@ describe('the mailbox', () => {
     expect(await desk.tasks.list()).to.have.length(1)
   })
 
-  it('tampered-envelope: refuses and counts a letter that a hub has altered or plays again, and still runs each task once', async () => {
+  it('refuses and counts a letter that a hub has altered or plays again, and still runs each task once', async () => {
     const shop = await network.agent('shop')
     const tasks = [await shop.submit('shout', 'altered'), await shop.submit('shout', 'replayed')]
     await shop.stop()
