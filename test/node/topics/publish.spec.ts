@@ -20,6 +20,14 @@ describe('publish and subscribe', function () {
   })
   afterEach(async () => network.stop())
 
+  it('shows no topic among the capabilities, or as a near name', async () => {
+    await Heard.on(subscriber, 'news')
+    await publisher.broadcast('news', 0)
+
+    expect([network.hub.capabilities(), network.hub.status().capabilities, await publisher.match('subscribers of news')]).to.deep.equal([[], 0, []])
+    expect((await failure(publisher.call('subscribers.news'), 'NO_PROVIDER')).message).to.not.include('$')
+  })
+
   it('matches one level with * and the rest with >, in the publisher\'s order across topics', async () => {
     const topics = ['alerts', 'alerts.disk', 'other.disk', 'alerts.disk.full', '警报.磁盘', 'alerts.cpu']
     const expected = {
