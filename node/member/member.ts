@@ -151,7 +151,7 @@ export class Member {
     this.sweeper?.cancel()
     this.callee.stop()
     await this.paths.circuits.stop()
-    await this.stack.libp2p.stop()
+    await this.stack.stop()
     this.gate.close()
   }
 

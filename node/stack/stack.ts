@@ -29,6 +29,9 @@ export const RELAY_WINDOW = 2 * MiB
 /** The longest that a timer can wait. */
 const NEVER = 24 * DAY
 
+/** The peer store lets go of a lock through this many timers of 1 ms, one after another, which nothing can cancel. */
+const LOCK_TIMERS = 2
+
 export interface StackOptions {
   platform: Platform
   events: Events
@@ -66,6 +69,7 @@ export interface Stack extends Internals {
   /** The peers that libp2p's own services must not dial. `Paths` is not bound by it. */
   shunned: Set<string>
   start(): Promise<void>
+  stop(): Promise<void>
 }
 
 /** libp2p, set up for this product and not yet started. */
@@ -147,6 +151,10 @@ export async function createStack ({ platform, events, key, ...options }: StackO
       // libp2p keeps a public address back until AutoNAT has confirmed it, and this stack has no AutoNAT.
       const { addressManager, transportManager } = libp2p.services.ping.internals
       for (const address of transportManager.getAddrs()) { addressManager.confirmObservedAddr(address, { type: 'transport' }) }
+    },
+    async stop () {
+      await libp2p.stop()
+      for (let step = 0; step < LOCK_TIMERS; step++) { await new Promise<void>(resolve => platform.clock.after(1, resolve)) }
     }
   }
 }
