@@ -1,6 +1,6 @@
 import { isTopicKey } from '../protocols/broadcast/topic.ts'
 import { admitsTenant, listedNames } from '../protocols/card.ts'
-import { nearNames } from '../protocols/near-names.ts'
+import { nearCapabilities } from '../protocols/near-names.ts'
 import { Vocabulary } from '../protocols/routing-rules.ts'
 import type { Entry } from './directory.ts'
 import type { Interest, NearName } from '../protocols/directory.ts'
@@ -64,6 +64,6 @@ export class Catalog {
   near ({ tenant, capability }: Interest, viewer: string): NearName[] {
     if (isTopicKey(capability)) { return [] }
     const count = (name: string): number => this.find({ tenant, capability: name }, viewer).length
-    return nearNames(capability, this.providers.get(tenant)?.keys() ?? [], name => !isTopicKey(name) && count(name) > 0).map(name => ({ capability: name, providers: count(name) }))
+    return nearCapabilities(capability, [...this.providers.get(tenant)?.keys() ?? []], 0.5, name => !isTopicKey(name) && count(name) > 0).map(name => ({ capability: name, providers: count(name) }))
   }
 }

@@ -15,3 +15,22 @@ export function nearNames (wanted: string, names: Iterable<string>, exists: (nam
   }
   return near.sort((a, b) => a.edits - b.edits).slice(0, MOST).map(({ name }) => name)
 }
+
+const wordsOf = (name: string): string[] => name.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, '.').toLowerCase().split(/[._:-]+/).filter(word => word !== '')
+
+/**
+ * The same for a capability: its words in another order or spelling, then typing errors, then names that share words with it.
+ * Those words must be more than `leastShare` of the letters of both.
+ */
+export function nearCapabilities (wanted: string, names: string[], leastShare: number, exists: (name: string) => boolean = () => true): string[] {
+  const words = wordsOf(wanted)
+  const sharing = names.flatMap(name => {
+    const lowered = name.toLowerCase()
+    if (name === wanted || !words.some(word => lowered.includes(word))) { return [] }
+    const own = wordsOf(name)
+    const share = own.filter(word => words.includes(word)).join('').length / Math.max(own.join('').length, words.join('').length)
+    return share > leastShare && exists(name) ? { name, share } : []
+  }).sort((a, b) => b.share - a.share)
+  const same = sharing.filter(({ share }) => share === 1)
+  return [...new Set([...same.map(({ name }) => name), ...nearNames(wanted, names, exists), ...sharing.map(({ name }) => name)])].slice(0, MOST)
+}

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { isTopicKey } from './broadcast/topic.ts'
 import { isPattern, matchesPattern } from './names.ts'
-import { nearNames } from './near-names.ts'
+import { nearCapabilities } from './near-names.ts'
 import type { Document } from './document.ts'
 
 /** The document that holds the network's routing file. */
@@ -21,8 +21,6 @@ export function routingRules (document: Document | undefined): RoutingRules {
   return body.safeParse(document?.body).data ?? body.parse({})
 }
 
-const sortedWords = (name: string): string => name.replace(/(?<=\p{Ll})(?=\p{Lu})/gu, '.').toLowerCase().split(/[._:-]+/).sort().join('.')
-
 /** The capability names that a network allows. With no list, it allows any. */
 export class Vocabulary {
   readonly isOpen: boolean
@@ -40,16 +38,8 @@ export class Vocabulary {
     return this.isOpen || this.names.has(name) || isTopicKey(name) || this.patterns.some(pattern => matchesPattern(pattern, name))
   }
 
-  /** What may have been meant: the same words in another order or spelling, then typing errors, then names that share a word. */
   nearest (name: string): string[] {
-    const wanted = sortedWords(name)
-    const words = new Set(wanted.split('.'))
-    const listed = [...this.names].map(known => {
-      const own = sortedWords(known)
-      return { known, isSame: own === wanted, shared: own.split('.').filter(word => words.has(word)).join('').length }
-    })
-    const sharing = listed.filter(({ shared }) => shared > 0).sort((a, b) => b.shared - a.shared)
-    return [...new Set([...sharing.filter(({ isSame }) => isSame).map(({ known }) => known), ...nearNames(name, this.names), ...sharing.map(({ known }) => known)])].slice(0, 3)
+    return nearCapabilities(name, [...this.names], 0)
   }
 
   /** Why a name is refused, and what to do. */
