@@ -1,4 +1,4 @@
-import { CATALOG_CHANGED, MAX_CATALOGS, MAX_CATALOG_CHARACTERS, MAX_ENTRIES, READ_CATALOG, callableOn, entryOf, lengthOf } from '../protocols/catalog.ts'
+import { CATALOG_CHANGED, MAX_CATALOGS, MAX_CATALOG_CHARACTERS, MAX_ENTRIES, READ_CATALOG, callableOn, entryOf, lengthOf, wordingOf } from '../protocols/catalog.ts'
 import { LEASE, MiB } from '../protocols/limits.ts'
 import type { Catalog } from './catalog.ts'
 import type { Entry } from './directory.ts'
@@ -61,18 +61,21 @@ export class CatalogService {
 
   private draw (tenant: string, caller: Credential): { entries: Map<string, CatalogEntry>, cut: boolean } {
     const entries = new Map<string, CatalogEntry>()
+    const wordings = new Set<string>()
     let characters = 0
-    for (const { card } of this.catalog.online(tenant)) {
+    // In a fixed order, so that an entry names the same provider from one read to the next.
+    for (const { card } of this.catalog.online(tenant).sort((a, b) => a.card.id < b.card.id ? -1 : 1)) {
       for (const capability of callableOn(card, caller)) {
         let entry = this.entries.get(capability)
-        if (entry === undefined) { this.entries.set(capability, entry = entryOf(capability)) }
-        if (entries.has(entry.digest) || !this.catalog.vocabulary.allows(entry.name)) { continue }
+        if (entry === undefined) { this.entries.set(capability, entry = entryOf(capability, card.id)) }
+        if (wordings.has(wordingOf(entry)) || !this.catalog.vocabulary.allows(entry.name)) { continue }
         characters += lengthOf(entry)
         if (entries.size === MAX_ENTRIES || characters > MAX_CATALOG_CHARACTERS) {
           this.events.refuse('catalog', caller.id)
           return { entries, cut: true }
         }
         entries.set(entry.digest, entry)
+        wordings.add(wordingOf(entry))
       }
     }
     return { entries, cut: false }

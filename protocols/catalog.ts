@@ -19,14 +19,21 @@ export const MAX_CATALOGS = 32
 
 const digest = z.string().max(32)
 
-/** One way in which a capability is described. Providers that use the same words share an entry. */
-const entry = z.object({ digest, name: capabilityName, description: z.string(), examples: z.array(z.string()) })
+const WORDING_LENGTH = 16
+
+/** One way in which a capability is described. Providers that use the same words share an entry, which names one of them. */
+const entry = z.object({ digest, name: capabilityName, description: z.string(), examples: z.array(z.string()), provider: z.string() })
 
 export type CatalogEntry = z.output<typeof entry>
 
-export function entryOf ({ name, description = '', examples = [] }: Capability): CatalogEntry {
+export function entryOf ({ name, description = '', examples = [] }: Capability, provider: string): CatalogEntry {
   const texts = { name, description: description.slice(0, MAX_TEXT), examples: examples.slice(0, MAX_EXAMPLES).map(example => example.slice(0, MAX_TEXT)) }
-  return { digest: hash('sha256', JSON.stringify(texts), 'base64url').slice(0, 16), ...texts }
+  return { digest: hash('sha256', JSON.stringify(texts), 'base64url').slice(0, WORDING_LENGTH) + provider.slice(-8), ...texts, provider }
+}
+
+/** Equal for entries that differ in their provider alone. */
+export function wordingOf ({ digest }: CatalogEntry): string {
+  return digest.slice(0, WORDING_LENGTH)
 }
 
 export function lengthOf ({ name, description, examples }: { name: string, description: string, examples: readonly string[] }): number {

@@ -62,12 +62,13 @@ export class Asker {
     member.stopped.addEventListener('abort', () => { this.desks.forEach((_, tenant) => { this.close(tenant) }) })
   }
 
-  async match (text: string, { tenant, signal, thresholds = this.parts.settings.thresholds }: Question): Promise<Match[]> {
+  /** An unsure match is made again if the catalog proves to have changed. Where a call depends on it, that is always checked. */
+  async match (text: string, { tenant, signal, thresholds = this.parts.settings.thresholds }: Question, check: 'glance' | 'refresh' = 'glance'): Promise<Match[]> {
     return this.at(tenant, async desk => {
       const matches = await this.index(desk).match(text, { signal })
       if (verdictOn(matches, thresholds).action === 'call') { return matches }
       const { indexed } = desk
-      await desk.copy.refresh()
+      await desk.copy[check]()
       return desk.copy.version === indexed && desk.indexed === indexed ? matches : this.index(desk).match(text, { signal })
     })
   }
@@ -88,7 +89,7 @@ export class Asker {
     const { settings, identity } = this.parts
     const { thresholds = settings.thresholds ?? DEFAULT_THRESHOLDS, fallback = settings.fallback ?? false, tenant = identity.credential.tenant } = question
     // The fallback takes an input of its own, so it is never a guess.
-    const matches = (await this.match(text, question)).filter(({ capability }) => capability !== fallback || text === fallback)
+    const matches = (await this.match(text, question, 'refresh')).filter(({ capability }) => capability !== fallback || text === fallback)
     const verdict = verdictOn(matches, thresholds)
     if (verdict.action === 'call') { return { matches, action: 'call', capability: verdict.capability } }
     // A fallback that asked itself would never end.

@@ -14,8 +14,8 @@ const HUB_HEAD_START = 2 * SECOND
 const WAIT = { stale: SECOND / 4, miss: 2 * SECOND }
 /** The least time between reads that nobody waits for, so that a busy network costs its hub little. */
 const READ_GAP = SECOND
-/** With no hub to push changes, a survey is repeated once it is this old. */
-const SURVEY_LIFE = 30 * SECOND
+/** How many unsure matches in a row ask afresh, and how often they do after that. */
+const GLANCES = { burst: 32, gap: SECOND / 10 }
 
 export interface CatalogParts extends SurveyParts {
   identity: Identity
@@ -33,6 +33,8 @@ export class CatalogCopy {
   /** Pushes that were heard, and how many of them the copy takes in. */
   private readonly pushes = { heard: 0, read: 0 }
   private readAt = -Infinity
+  /** When the allowance of glances is whole again. */
+  private restedAt = -Infinity
   private running?: Promise<void>
   private reading?: Promise<void>
   private next?: Promise<void>
@@ -41,11 +43,13 @@ export class CatalogCopy {
 
   constructor (private readonly parts: CatalogParts, private readonly tenant: string) {}
 
-  /** With no hub, what one last listed stays, since nobody can say that it has gone. */
+  /** With no hub, what one last listed stays, unless the provider that it named has shown its card since. */
   get entries (): CatalogEntry[] {
     const { credential, trust } = this.parts.identity
-    const surveyed = [...this.survey?.cards.values() ?? []].filter(({ id }) => !trust.isRevoked(id)).flatMap(card => [...callableOn(card, credential)])
-    return [...this.listed.values(), ...surveyed.slice(0, MAX_ENTRIES).map(entryOf)]
+    const listed = [...this.listed.values()].filter(({ provider }) => this.survey?.cards.has(provider) !== true)
+    const cards = [...this.survey?.cards.values() ?? []].filter(({ id }) => !trust.isRevoked(id))
+    const surveyed = cards.flatMap(card => Array.from(callableOn(card, credential), capability => ({ capability, id: card.id })))
+    return [...listed, ...surveyed.slice(0, MAX_ENTRIES).map(({ capability, id }) => entryOf(capability, id))]
   }
 
   /** Resolves once there is a copy that is good to match with. A warm one asks nobody. */
@@ -55,7 +59,7 @@ export class CatalogCopy {
     if (!this.isLoaded) { return this.running ?? this.update() }
     if (hubLink.hub !== undefined) {
       if (this.pushes.read < this.pushes.heard) { await waitUpTo(clock, WAIT.stale, this.update()) }
-    } else if (this.running === undefined && clock.monotonic() > (this.survey?.endedAt ?? -Infinity) + SURVEY_LIFE) {
+    } else if (this.running === undefined && clock.monotonic() > (this.survey?.staleAt ?? -Infinity)) {
       void this.update()
     }
   }
@@ -63,6 +67,14 @@ export class CatalogCopy {
   /** Asks afresh, so that it sees a `provide` that has just resolved. */
   async refresh (): Promise<void> {
     return waitUpTo(this.parts.clock, WAIT.miss, this.update())
+  }
+
+  /** As `refresh`, within an allowance, so that a run of unsure matches floods neither the hub nor the other agents. */
+  async glance (): Promise<void> {
+    const now = this.parts.clock.monotonic()
+    if (this.restedAt > now + GLANCES.burst * GLANCES.gap) { return }
+    this.restedAt = Math.max(this.restedAt, now) + GLANCES.gap
+    return this.refresh()
   }
 
   /** The hub says that the catalog has changed, or is a new one, whose editions are its own. */

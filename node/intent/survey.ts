@@ -13,6 +13,8 @@ const RECORDS_DUE = SECOND
 /** A survey of a few agents may be repeated at once, and one of many only after a rest. */
 const FEW = 16
 const REST_FOR_EACH = 100
+/** With no hub to push changes, a survey that is in use is repeated once it is this old, and rested. */
+const LIFE = SECOND
 
 export interface SurveyParts {
   clock: Clock
@@ -26,8 +28,8 @@ export class Survey {
   readonly cards = new Map<string, Card>()
   /** Whether any other agent has answered. */
   heard = false
-  /** When the last one ended, on the monotonic clock. */
-  endedAt = -Infinity
+  /** When the next one is due, on the monotonic clock. */
+  staleAt = -Infinity
   private restUntil = 0
 
   constructor (private readonly parts: SurveyParts, private readonly tenant: string, private readonly changed: () => void) {}
@@ -53,8 +55,9 @@ export class Survey {
     if (early > 0) { await sleep(clock, early, member.stopped) }
     if (await dht.find({ tenant: this.tenant, capability: ANY_CAPABILITY }, ask)) { this.heard = true }
     await Promise.all(asked.values())
-    this.endedAt = clock.monotonic()
-    this.restUntil = asked.size > FEW ? this.endedAt + asked.size * REST_FOR_EACH : 0
+    const now = clock.monotonic()
+    this.restUntil = asked.size > FEW ? now + asked.size * REST_FOR_EACH : 0
+    this.staleAt = Math.max(this.restUntil, now + LIFE)
   }
 
   private note (id: string, card: Card | undefined): void {

@@ -31,7 +31,14 @@ describe('ask', () => {
       expect(await caller.ask(text, { city: 'Beijing' })).to.deep.equal({ sky: 'clear', input: { city: 'Beijing' } })
     }
     expect(await caller.ask('帮我预订一家酒店')).to.equal(1)
-    expect(await failure(caller.call('today_weather'))).to.include({ code: 'NO_PROVIDER' })
+  })
+
+  it('leaves `call` to guess nothing, and to suggest the names that share its main word', async () => {
+    const caller = await planner()
+    for (const [name, near] of [['today_weather', ['weather.query']], ['BookingHotel', ['hotel_booking']], ['sql.query', []]] as const) {
+      const { code, details } = await failure(caller.call(name))
+      expect([code, details.near]).to.deep.equal(['NO_PROVIDER', near])
+    }
   })
 
   it('never books for a cancellation, even with a catalog of one', async () => {
@@ -108,6 +115,31 @@ describe('ask', () => {
     for (const caller of [warm, cold]) { expect(await caller.ask('weather forecast for tomorrow')).to.include({ sky: 'clear' }) }
     await provider.provide('currency.convert', () => 7)
     expect(await warm.ask('convert currency')).to.equal(7)
+  })
+
+  it('drops, with the hub down, what a provider has withdrawn, and keeps what a replica still provides', async () => {
+    const replica = await network.agent('travel')
+    await replica.provide('weather.query', WEATHER, () => 'replica')
+    const caller = await planner()
+    await Promise.all([provider, replica].map(async ({ id }) => caller.call('weather.query', null, { to: id })))
+    await caller.match('weather')
+    await network.hub.stop()
+    await Promise.all([provider.withdraw('hotel_booking'), provider.withdraw('weather.query')])
+    expect((await caller.match('anything')).map(({ capability }) => capability)).to.deep.equal(['weather.query'])
+    expect(await caller.ask('today_weather')).to.equal('replica')
+  })
+
+  it('asks the hub a bounded number of times in a run of unsure matches, and still finds what is then provided', async () => {
+    const caller = await network.agent('planner', {}, { clock: { ...network.platform.clock, monotonic: () => 0 } })
+    for (let n = 0; n < 100; n++) { await caller.match('anything') }
+    // Only what waits for the network gives the event loop a turn.
+    let hasTurned = false
+    const turn = setImmediate(() => { hasTurned = true })
+    for (let n = 0; n < 100; n++) { await caller.match('anything') }
+    clearImmediate(turn)
+    expect(hasTurned).to.equal(false)
+    await provider.provide('currency.convert', () => 7)
+    expect(await caller.ask('convert currency')).to.equal(7)
   })
 
   it('learns from a confirmed route', async () => {
