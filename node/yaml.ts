@@ -4,6 +4,9 @@ import { ReachError, messageOf } from '../protocols/reach-error.ts'
 import type { Document, YAMLError } from 'yaml'
 import type { z } from 'zod'
 
+/** A no-break space outside a comment: in the indentation, after a list's dash, or beside a key's colon. */
+const MISPLACED_SPACE = /^(?:[ -]*\u00a0|[^#\n]*(?:\u00a0:|: ?\u00a0))/m
+
 /** Where the path's last key stands, or else the nearest thing around it. */
 function offsetOf (document: Document, path: PropertyKey[]): number {
   if (path.length === 0) { return 0 }
@@ -14,7 +17,6 @@ function offsetOf (document: Document, path: PropertyKey[]): number {
 
 function explain ({ code, message, pos: [start] }: YAMLError, source: string): string {
   const [line] = source.slice(start).split('\n', 1)
-  if (line.includes('\u00a0')) { return 'this line has a no-break space, where YAML needs an ordinary one' }
   if (line.startsWith('```')) { return 'this line is a Markdown fence, which is not YAML' }
   return code === 'MULTIPLE_DOCS' ? 'a second YAML document starts here, and only one is read' : message
 }
@@ -26,8 +28,13 @@ export function parseYaml<Schema extends z.ZodType> (schema: Schema, text: strin
   const source = text.replace(/\r\n?/g, '\n')
   const document = parseDocument(source, { lineCounter, prettyErrors: false, logLevel: 'error' })
   const at = (offset: number, message: string): string => `${file}:${lineCounter.linePos(offset).line}: ${message.replace(/[^.?]$/, '$&.')}`
+  const refuse = (problems: string): ReachError => {
+    // It turns a map or a list into text, and so shows as some other fault, often on another line.
+    const space = source.search(MISPLACED_SPACE)
+    return new ReachError('INVALID_CONFIG', space < 0 ? problems : `${at(space, 'this line has a no-break space, where YAML needs an ordinary one')} ${problems}`)
+  }
   const [fault] = [...document.errors, ...document.warnings]
-  if (fault !== undefined) { throw new ReachError('INVALID_CONFIG', at(fault.pos[0], explain(fault, source))) }
+  if (fault !== undefined) { throw refuse(at(fault.pos[0], explain(fault, source))) }
 
   let value: unknown
   try {
@@ -37,7 +44,7 @@ export function parseYaml<Schema extends z.ZodType> (schema: Schema, text: strin
   }
   const checked = schema.safeParse(value, { reportInput: true })
   if (checked.success) { return checked.data }
-  throw new ReachError('INVALID_CONFIG', checked.error.issues.map(issue => {
+  throw refuse(checked.error.issues.map(issue => {
     const offset = offsetOf(document, issue.code === 'unrecognized_keys' ? [...issue.path, issue.keys[0]] : issue.path)
     const message = issue.code === 'invalid_type' && issue.input === null ? 'has no value. Give it one, or remove the line' : issue.message
     return at(offset, issue.path.length === 0 ? message : `${fieldPath('', issue.path)}: ${message}`)

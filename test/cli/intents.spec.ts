@@ -1,11 +1,16 @@
+import { createHash } from 'node:crypto'
+import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
+import { createServer } from 'node:http'
 import { join } from 'node:path'
+import { json } from 'node:stream/consumers'
 import { expect } from 'aegir/chai'
 import { nextEvent } from '../fixtures/next-event.ts'
 import { ROOT } from '../fixtures/process.ts'
 import { TestShell } from '../fixtures/shell.ts'
 import type { Evaluation } from '../../cli/evaluate.ts'
 import type { Agent } from '../../node/index.ts'
+import type { AddressInfo } from 'node:net'
 
 const TAGS = join(ROOT, 'test', 'node', 'intent', 'sets', 'tags')
 
@@ -45,6 +50,46 @@ describe('intents on the command line', function () {
     expect(sweep.find(({ threshold }) => threshold === 0.7)).to.include({ wrong: 0, coverage: 1 })
     expect(new Set(sweep.map(({ right, wrong, abstained }) => right + wrong + abstained))).to.deep.equal(new Set([queries]))
     expect((await shell.run(['route', 'eval', '--catalog', join(TAGS, 'queries.json'), '--queries', join(TAGS, 'queries.json')])).stderr).to.include('queries.json: [0].name')
+  })
+
+  describe('route eval, on a query that shares no word with what it means', () => {
+    const EVAL = ['route', 'eval', '--catalog', 'catalog.json', '--queries', 'queries.json']
+
+    before(() => {
+      writeFileSync(join(shell.home, 'catalog.json'), JSON.stringify([{ name: 'alpha', description: 'Frobnicate' }, { name: 'omega', description: 'Quuxify' }]))
+      writeFileSync(join(shell.home, 'queries.json'), JSON.stringify([{ text: 'zibble', expected: 'alpha' }]))
+    })
+
+    it('gets it wrong alone, and right with a routing file\'s alias', async () => {
+      writeFileSync(join(shell.home, 'names.yaml'), 'aliases:\n  zibble: alpha\n')
+      expect(await shell.json(EVAL)).to.include({ top1: 0 })
+      expect(await shell.json([...EVAL, '--routing', 'names.yaml'])).to.include({ top1: 1 })
+    })
+
+    it('gets it right with an embedder, and prints no figures if that fails', async () => {
+      const server = createServer((request, response) => {
+        void json(request).then(body => {
+          const { model, input } = body as { model: string, input: string[] }
+          if (model !== 'small' || request.headers.authorization !== 'Bearer sk-test') { return response.writeHead(401).end() }
+          const hashes = input.map(text => createHash('sha512').update(/zibble|frobnicate/i.test(text) ? 'same' : text).digest())
+          return response.end(JSON.stringify({ data: hashes.map((hash, index) => ({ index, embedding: [...hash].map(byte => byte - 128) })) }))
+        })
+      }).listen(0, '127.0.0.1')
+      shell.onStop(() => { server.close().closeAllConnections() })
+      await once(server, 'listening')
+      const args = [...EVAL, '--embedder', `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`, '--model', 'small']
+      expect(await shell.json(args, { env: { REACH_EMBEDDER_KEY: 'sk-test' } })).to.include({ top1: 1 })
+      const { stdout, stderr } = await shell.run(args)
+      expect(stdout).to.equal('')
+      expect(stderr).to.match(/^UNAVAILABLE: the embedder failed: .*401/)
+    })
+  })
+
+  it('names a no-break space as what is wrong with a routing file', async () => {
+    for (const text of ['aliases:\n  meteo:\u00a0weather.query\n', 'vocabulary:\n  -\u00a0weather.query\n', '# ours:\u00a0\naliases:\u00a0\n  meteo: weather.query\n']) {
+      writeFileSync(join(shell.home, 'pasted.yaml'), text)
+      await expect(shell.hub.applyRouting(join(shell.home, 'pasted.yaml'))).to.be.rejectedWith('pasted.yaml:2: this line has a no-break space')
+    }
   })
 
   it('applies a routing file, whose adapters reach running agents, and shows one that can be applied again', async () => {
