@@ -1,8 +1,9 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
-import { Fleet, inTurn } from '../../fixtures/fleet.ts'
+import { inTurn, withFleet } from '../../fixtures/fleet.ts'
 import { collect, failure } from '../../fixtures/outcomes.ts'
+import type { Fleet } from '../../fixtures/fleet.ts'
 
 const FILE = `adapters:
   - capability: work
@@ -23,11 +24,7 @@ describe('adapters', () => {
     return join(fleet.home, 'adapters.yaml')
   }
 
-  beforeEach(async () => {
-    fleet = new Fleet()
-    await fleet.startHub()
-  })
-  afterEach(async () => fleet.stop())
+  withFleet(started => { fleet = started })
 
   it('maps names and units from a file, for the providers that it fits alone', async () => {
     const inputs: Record<string, unknown> = {}

@@ -1,19 +1,18 @@
 import { expect } from 'aegir/chai'
-import { Fleet, inTurn, tally } from '../../fixtures/fleet.ts'
+import { inTurn, tally, withFleet } from '../../fixtures/fleet.ts'
 import { HeldHandler } from '../../fixtures/held-handler.ts'
 import { failure, range } from '../../fixtures/outcomes.ts'
 import type { Agent } from '../../../node/index.ts'
+import type { Fleet } from '../../fixtures/fleet.ts'
 
 describe('choosing a provider', () => {
   let fleet: Fleet
   let caller: Agent
 
-  beforeEach(async () => {
-    fleet = new Fleet()
-    await fleet.startHub()
+  withFleet(async started => {
+    fleet = started
     caller = await fleet.caller()
   })
-  afterEach(async () => fleet.stop())
 
   it('spreads calls evenly over equal providers, one at a time and all at once', async () => {
     await Promise.all(['a', 'b', 'c'].map(async name => fleet.provider(name)))

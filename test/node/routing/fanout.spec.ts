@@ -1,19 +1,18 @@
 import { expect } from 'aegir/chai'
-import { Fleet } from '../../fixtures/fleet.ts'
+import { withFleet } from '../../fixtures/fleet.ts'
 import { HeldHandler } from '../../fixtures/held-handler.ts'
 import { collect, failure, range } from '../../fixtures/outcomes.ts'
 import type { Agent } from '../../../node/index.ts'
+import type { Fleet } from '../../fixtures/fleet.ts'
 
 describe('fanout', () => {
   let fleet: Fleet
   let caller: Agent
 
-  beforeEach(async () => {
-    fleet = new Fleet()
-    await fleet.startHub()
+  withFleet(async started => {
+    fleet = started
     caller = await fleet.caller()
   })
-  afterEach(async () => fleet.stop())
 
   it('yields each outcome as it arrives, labelled, and one failure spoils no other', async () => {
     const held = new HeldHandler()

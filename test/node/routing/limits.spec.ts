@@ -1,8 +1,9 @@
 import { expect } from 'aegir/chai'
-import { Fleet } from '../../fixtures/fleet.ts'
+import { withFleet } from '../../fixtures/fleet.ts'
 import { failure, range, until } from '../../fixtures/outcomes.ts'
 import { SteppedClock } from '../../fixtures/stepped-clock.ts'
 import type { Agent } from '../../../node/index.ts'
+import type { Fleet } from '../../fixtures/fleet.ts'
 
 const HOUR = 3_600_000
 
@@ -10,12 +11,10 @@ describe('a provider\'s rate', () => {
   let fleet: Fleet
   let caller: Agent
 
-  beforeEach(async () => {
-    fleet = new Fleet()
-    await fleet.startHub()
+  withFleet(async started => {
+    fleet = started
     caller = await fleet.caller()
   })
-  afterEach(async () => fleet.stop())
 
   it('starts no more than its rate, queues a bounded number in order, and refuses the rest at once', async () => {
     const clock = new SteppedClock(fleet.platform.clock)

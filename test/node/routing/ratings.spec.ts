@@ -1,8 +1,9 @@
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
-import { Fleet, inTurn, tally } from '../../fixtures/fleet.ts'
+import { inTurn, tally, withFleet } from '../../fixtures/fleet.ts'
 import { failure, until } from '../../fixtures/outcomes.ts'
 import type { Agent, ProviderRef } from '../../../node/index.ts'
+import type { Fleet } from '../../fixtures/fleet.ts'
 
 describe('ratings', () => {
   let fleet: Fleet
@@ -12,15 +13,13 @@ describe('ratings', () => {
   /** From the cache alone, so it shows what was pushed. */
   const seen = async (name: string): Promise<unknown[]> => (await watcher.explain('work')).candidates.filter(one => one.name === name).flatMap(({ rating, raters }) => [rating, raters])
 
-  beforeEach(async () => {
-    fleet = new Fleet()
-    await fleet.startHub()
+  withFleet(async started => {
+    fleet = started
     good = await fleet.provider('good')
     await fleet.provider('poor')
     watcher = await fleet.caller('watcher')
     await watcher.find('work')
   })
-  afterEach(async () => fleet.stop())
 
   it('reach other callers and feed their choice, and one member cannot swing them', async () => {
     for (const name of ['ann', 'bob', 'cy']) {

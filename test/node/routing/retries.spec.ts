@@ -1,9 +1,10 @@
 import { expect } from 'aegir/chai'
 import { ReachError } from '../../../node/index.ts'
-import { Fleet, inTurn, tally } from '../../fixtures/fleet.ts'
+import { inTurn, tally, withFleet } from '../../fixtures/fleet.ts'
 import { HeldHandler } from '../../fixtures/held-handler.ts'
 import { collect, failure, range } from '../../fixtures/outcomes.ts'
 import type { Agent } from '../../../node/index.ts'
+import type { Fleet } from '../../fixtures/fleet.ts'
 
 const marked = (marks: object): Error => Object.assign(new Error('the database is down'), marks)
 
@@ -11,12 +12,10 @@ describe('retries and breakers', () => {
   let fleet: Fleet
   let caller: Agent
 
-  beforeEach(async () => {
-    fleet = new Fleet()
-    await fleet.startHub()
+  withFleet(async started => {
+    fleet = started
     caller = await fleet.caller()
   })
-  afterEach(async () => fleet.stop())
 
   const outcome = async (input?: unknown): Promise<unknown> => caller.call('work', input).catch((err: ReachError) => err.code)
 
