@@ -180,7 +180,7 @@ describe('ask', () => {
   })
 
   it('passes a handler\'s trace and session on, and the input as it was given', async () => {
-    await provider.provide('whoami', (input, { traceId, session }) => ({ input, traceId, session }))
+    await provider.provide('whoami', (input, { traceId, session }) => ({ input, traceId, session: session?.id }))
     await provider.provide('outer', async (_, { ask, traceId }) => {
       const input = { n: 1 }
       const asked = ask('who_am_i', input)
