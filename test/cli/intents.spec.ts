@@ -10,9 +10,20 @@ import { ROOT } from '../fixtures/process.ts'
 import { TestShell } from '../fixtures/shell.ts'
 import type { Evaluation } from '../../cli/evaluate.ts'
 import type { Agent } from '../../node/index.ts'
+import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 
 const TAGS = join(ROOT, 'test', 'node', 'intent', 'sets', 'tags')
+
+/** An endpoint to which "zibble" means "frobnicate", and all other texts are unrelated. */
+function embed (request: IncomingMessage, response: ServerResponse): void {
+  const vectorOf = (text: string): number[] => Array.from(createHash('sha512').update(/zibble|frobnicate/i.test(text) ? 'same' : text).digest(), byte => byte - 128)
+  void json(request).then(body => {
+    const { model, input } = body as { model: string, input: string[] }
+    if (model !== 'small' || request.headers.authorization !== 'Bearer sk-test') { return response.writeHead(401).end() }
+    return response.end(JSON.stringify({ data: input.map((text, index) => ({ index, embedding: vectorOf(text) })) }))
+  })
+}
 
 describe('intents on the command line', function () {
   this.timeout(120_000)
@@ -67,15 +78,8 @@ describe('intents on the command line', function () {
     })
 
     it('gets it right with an embedder, and prints no figures if that fails', async () => {
-      const server = createServer((request, response) => {
-        void json(request).then(body => {
-          const { model, input } = body as { model: string, input: string[] }
-          if (model !== 'small' || request.headers.authorization !== 'Bearer sk-test') { return response.writeHead(401).end() }
-          const hashes = input.map(text => createHash('sha512').update(/zibble|frobnicate/i.test(text) ? 'same' : text).digest())
-          return response.end(JSON.stringify({ data: hashes.map((hash, index) => ({ index, embedding: [...hash].map(byte => byte - 128) })) }))
-        })
-      }).listen(0, '127.0.0.1')
-      shell.onStop(() => { server.close().closeAllConnections() })
+      const server = createServer().on('request', embed).listen(0, '127.0.0.1')
+      shell.onStop(server[Symbol.asyncDispose].bind(server))
       await once(server, 'listening')
       const args = [...EVAL, '--embedder', `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`, '--model', 'small']
       expect(await shell.json(args, { env: { REACH_EMBEDDER_KEY: 'sk-test' } })).to.include({ top1: 1 })
