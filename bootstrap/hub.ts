@@ -129,7 +129,7 @@ export class ReachHub implements Hub {
   }
 
   async applyRouting (given: string | Partial<Routing>): Promise<void> {
-    const routing = await loadRouting(given, this.#parts.platform.storage)
+    const routing = loadRouting(given, this.#parts.platform.storage)
     await this.#running().routing.publish(routing)
   }
 

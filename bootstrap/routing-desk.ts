@@ -1,10 +1,12 @@
 import { hash } from 'node:crypto'
+import { createRequire } from 'node:module'
 import { SECOND } from '../protocols/limits.ts'
 import { ROUTING_DOCUMENT, Vocabulary, routingRules } from '../protocols/routing-rules.ts'
 import { LookAlikes } from './look-alikes.ts'
 import type { DirectoryService } from './directory-service.ts'
 import type { NameGroup, Routing } from './interface.ts'
 import type { Press } from './press.ts'
+import type * as RoutingFile from './routing-file.ts'
 import type { Database } from '../node/database.ts'
 import type { Member } from '../node/member/member.ts'
 import type { Storage } from '../node/platform/storage.ts'
@@ -23,9 +25,9 @@ export interface RoutingDeskParts {
   press: Press
 }
 
-/** From a path or a parsed object. The parsers are loaded only by a hub that is given one. */
-export async function loadRouting (given: unknown, storage: Storage): Promise<Routing> {
-  const { checkRouting, readRoutingFile } = await import('./routing-file.ts')
+/** From a path or a parsed object. The parsers are loaded only by a hub that is given one, and with `require`, which takes no virtual time. */
+export function loadRouting (given: unknown, storage: Storage): Routing {
+  const { checkRouting, readRoutingFile } = createRequire(import.meta.url)('./routing-file.js') as typeof RoutingFile
   return typeof given === 'string' ? readRoutingFile(given, storage) : checkRouting(given)
 }
 

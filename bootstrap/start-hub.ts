@@ -94,7 +94,7 @@ export async function startHub (given: HubOptions, platform: Platform, events = 
   const options = checkSettings(hubOptions, given, 'createHub')
   const { dataDir = join(platform.storage.home, 'hub') } = options
   const invite = options.invite === undefined ? undefined : readInvite(options.invite)
-  const routing = options.routing === undefined ? undefined : await loadRouting(options.routing, platform.storage)
+  const routing = options.routing === undefined ? undefined : loadRouting(options.routing, platform.storage)
   const database = Database.openOrFail(platform.storage, dataDir !== false && resolve(dataDir), HUB_FORMAT)
   let hub: ReachHub | undefined
   try {

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { SECOND } from '../protocols/limits.ts'
+import { lazy } from './lazy.ts'
 import { checkSettings, settings } from './options.ts'
 import type { Verbs } from './calling/verbs.ts'
 import type { Discovery } from './discovery/discovery.ts'
@@ -124,7 +125,7 @@ export class ReachAgent implements Agent {
 
   async workflow<Output> (definition: unknown): Promise<Workflow<Output>> {
     const { platform, tasks, verbs: { asking }, sessions, provider } = this.#parts
-    const { openWorkflow } = await import('./workflows/workflow.ts')
+    const { openWorkflow } = lazy('./workflows/workflow.js')
     return await openWorkflow(definition, { id: this.id, platform, tasks, asking, sessions, provider, resumable: this.#resumable }) as Workflow<Output>
   }
 

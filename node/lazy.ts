@@ -1,5 +1,9 @@
 import { createRequire } from 'node:module'
 import type * as Asker from './intent/asker.ts'
+import type * as Connect from './stack/websocket/connect.ts'
+import type * as Listen from './stack/websocket/listen.ts'
+import type * as Workflow from './workflows/workflow.ts'
+import type * as Yaml from './yaml.ts'
 import type * as Gossipsub from '@libp2p/gossipsub'
 import type * as Cel from '@marcbachmann/cel-js'
 import type * as Ajv from 'ajv'
@@ -12,6 +16,10 @@ import type * as Semver from 'semver'
 interface Packages {
   '@libp2p/gossipsub': typeof Gossipsub
   './intent/asker.js': typeof Asker
+  './stack/websocket/connect.js': typeof Connect
+  './stack/websocket/listen.js': typeof Listen
+  './workflows/workflow.js': typeof Workflow
+  './yaml.js': typeof Yaml
   '@marcbachmann/cel-js': typeof Cel
   ajv: typeof Ajv
   'ajv/dist/2019.js': typeof Ajv2019

@@ -50,7 +50,7 @@ function defaultListen ({ hubs }: Identity, announce: string[]): string[] {
 export async function startAgent (given: AgentOptions, platform: Platform, events = new Events(), startRelaying?: (member: Member) => Promise<void>): Promise<Agent> {
   const { listen, announce, allowedTenants, store, ...options } = checkSettings(agentOptions, given, 'createAgent')
   const { clock, random } = platform
-  const adapters = new Adapters(options.name, await loadAdapters(options.adapters, platform.storage))
+  const adapters = new Adapters(options.name, loadAdapters(options.adapters, platform.storage))
   const isRelay = startRelaying !== undefined
   const identity = openIdentity({ ...options, kind: isRelay ? 'relay' : 'agent' }, platform)
   const wanted = listen ?? defaultListen(identity, announce)

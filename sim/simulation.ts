@@ -1,6 +1,3 @@
-// Agents import these on first use. A first import takes more turns than a later one, which would reorder a run.
-import '@libp2p/gossipsub'
-import '../node/intent/asker.ts'
 import { z } from 'zod'
 import { hubOptions, startHub } from '../bootstrap/start-hub.ts'
 import { callback, checkSettings } from '../node/options.ts'

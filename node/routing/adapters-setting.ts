@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { messageOf } from '../../protocols/reach-error.ts'
 import { ROUTING_DOCUMENT, routingRules } from '../../protocols/routing-rules.ts'
+import { lazy } from '../lazy.ts'
 import { checkSettings, settings } from '../options.ts'
 import { readUsersFile } from '../users-file.ts'
 import { adaptersInCel, adaptersInCode } from './adapters.ts'
@@ -12,9 +13,9 @@ import type { Storage } from '../platform/storage.ts'
 
 export const adaptersSetting = z.union([z.string().min(1), z.array(z.unknown())], 'must be a list of adapters, or the path of a YAML file').default([])
 
-export async function loadAdapters (given: z.output<typeof adaptersSetting>, storage: Storage): Promise<Adapter[]> {
+export function loadAdapters (given: z.output<typeof adaptersSetting>, storage: Storage): Adapter[] {
   if (typeof given !== 'string') { return given.length === 0 ? [] : checkSettings(z.object({ adapters: adaptersInCode }), { adapters: given }, 'createAgent').adapters }
-  const { parseYaml } = await import('../yaml.ts')
+  const { parseYaml } = lazy('./yaml.js')
   return parseYaml(settings({ adapters: adaptersInCel }), readUsersFile('the adapters in', given, storage), given).adapters
 }
 

@@ -4,6 +4,7 @@ import { WebSocketsSecure } from '@multiformats/multiaddr-matcher'
 import { TypedEventEmitter } from 'main-event'
 import { ReachError, codeOf, messageOf, toError } from '../../protocols/reach-error.ts'
 import { sharedController } from '../../protocols/shared-controller.ts'
+import { lazy } from '../lazy.ts'
 import { describeAddress, isDialable, isLoopbackHost, isWebSocket, isWildcardHost, toEndpoint, toMultiaddr } from './addresses.ts'
 import { withMirror } from './mirror.ts'
 import { SocketConnection } from './socket-connection.ts'
@@ -33,7 +34,7 @@ class TcpListener extends TypedEventEmitter<ListenerEvents> implements Listener 
       if (WebSocketsSecure.exactMatch(address)) { throw new Error('TLS is left to a reverse proxy. Listen on /ws behind one, and announce its /tls/ws address') }
       if (isWebSocket(address)) {
         this.suffix = '/ws'
-        this.server = await (await import('./websocket/listen.ts')).listenWebSocket(this.transport.platform, toEndpoint(address), events, socket => { this.accept(socket) })
+        this.server = await lazy('./stack/websocket/listen.js').listenWebSocket(this.transport.platform, toEndpoint(address), events, socket => { this.accept(socket) })
       } else {
         this.server = await network.listen(toEndpoint(address), socket => { this.accept(mirrors ? withMirror(socket) : socket) })
       }
@@ -92,7 +93,7 @@ export class TcpTransport implements Transport {
 
   async dial (address: Multiaddr, options: DialTransportOptions): Promise<Connection> {
     const socket = isWebSocket(address)
-      ? await (await import('./websocket/connect.ts')).connectWebSocket(this.platform, toEndpoint(address), WebSocketsSecure.exactMatch(address), options.signal)
+      ? await lazy('./stack/websocket/connect.js').connectWebSocket(this.platform, toEndpoint(address), WebSocketsSecure.exactMatch(address), options.signal)
       : await this.network.connect(toEndpoint(address), { signal: options.signal })
     return this.secure(socket, address, options)
   }

@@ -1,3 +1,4 @@
+import { lazy } from '../lazy.ts'
 import { checkSettings } from '../options.ts'
 import { readUsersFile } from '../users-file.ts'
 import { definitionSchema } from './definition.ts'
@@ -13,6 +14,6 @@ function planSchema (isInCode: boolean): z.ZodType<Plan> {
 /** Takes an object, the path of a YAML file, or YAML text of more than one line. Throws `INVALID_CONFIG`. */
 export async function loadPlan (given: unknown, storage: Storage): Promise<Plan> {
   if (typeof given !== 'string') { return checkSettings(planSchema(true), given, 'workflow') }
-  const { parseYaml } = await import('../yaml.ts')
+  const { parseYaml } = lazy('./yaml.js')
   return given.includes('\n') ? parseYaml(planSchema(false), given, 'workflow') : parseYaml(planSchema(false), readUsersFile('the workflow', given, storage), given)
 }
