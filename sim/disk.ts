@@ -1,9 +1,11 @@
+import { existsSync, readFileSync } from 'node:fs'
 import { sep } from 'node:path'
 import Sqlite from 'libsql'
 import type { Process } from './time/process.ts'
 import type { Folder, Storage } from '../node/platform/storage.ts'
 import type Libsql from 'libsql'
 
+const HOME = `${sep}reach`
 const WRITES = new Set<PropertyKey>(['exec', 'run'])
 
 /** A database or a statement, whose writes do nothing once its process is dead. */
@@ -18,6 +20,9 @@ function mortal<Target extends object> (target: Target, process: Process): Targe
   })
 }
 
+/** Outside its home, the product reads only what the user names, such as a routing file or a workflow. Those are the real ones. */
+const usersFile = (path: string): string | undefined => existsSync(path) ? readFileSync(path, 'utf8') : undefined
+
 /** One host's disk, in memory. It outlives the host's processes. */
 export class Disk {
   private readonly files = new Map<string, string>()
@@ -28,13 +33,13 @@ export class Disk {
   storageOf (process: Process): Storage {
     const isAlive = (): boolean => process.state !== 'dead'
     return {
-      home: `${sep}reach`,
+      home: HOME,
       claim: path => this.locks.has(path) ? undefined : this.open(path, process),
       memory: () => this.open(Symbol('memory'), process),
       list: path => [...new Set([...this.files.keys(), ...this.databases.keys()].flatMap(name => (
         typeof name === 'string' && name.startsWith(path + sep) ? name.slice(path.length + 1).split(sep, 1) : []
       )))],
-      read: path => this.files.get(path),
+      read: path => path.startsWith(HOME + sep) ? this.files.get(path) : usersFile(path),
       write: (path, text) => { if (isAlive()) { this.files.set(path, text) } },
       remove: path => { if (isAlive()) { this.files.delete(path) } }
     }

@@ -34,6 +34,20 @@ describe('reach sim', function () {
     expect(stderr).to.include('no progress').and.include("reach sim run 'my own.mjs' --seed 2 --agents 5")
   })
 
+  it('reads the user\'s own files, and repeats a run that loads parts on first use', async () => {
+    writeFileSync(join(shell.home, 'routing.yaml'), 'vocabulary: [double]')
+    writeFileSync(join(shell.home, 'adapters.yaml'), 'adapters: []')
+    writeFileSync(join(shell.home, 'flow.yaml'), 'steps:\n  only: { capability: double, input: input }\noutput: only')
+    writeFileSync(join(shell.home, 'files.mjs'), `export default async sim => {
+      await sim.hub({ routing: 'routing.yaml', listen: ['/ip4/0.0.0.0/tcp/8500/ws'] })
+      const [runner] = await Promise.all([sim.agent({ name: 'runner', adapters: 'adapters.yaml' }), sim.agent({ name: 'worker', setup: own => own.provide('double', n => 2 * n) })])
+      const [flow] = await Promise.all([runner.workflow('flow.yaml'), runner.call('double', 1)])
+      if (await (await flow.run(21)).result() !== 42) throw new Error('wrong')
+    }`)
+
+    expect(await shell.json(['sim', 'run', 'files.mjs'])).to.have.nested.property('[0].passed', true)
+  })
+
   it('lists the choices when a name or an option is wrong', async () => {
     expect((await shell.run(['sim', 'run', 'lost-replies'])).stderr).to.include('Did you mean "lost-reply"?').and.include('cut-stream')
     expect((await shell.run(['sim', 'run', '--sed', '1'])).stderr).to.include('--seeds <n>')
