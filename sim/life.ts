@@ -80,7 +80,8 @@ export class Life {
   private note ({ method, values }: Use, result: Promise<unknown>, by?: Use): void {
     const name = String((method === 'provide' ? values : by?.values ?? values)[0])
     if (method === 'provide' && !this.provided.has(name)) {
-      this.provided.set(name, typeof values[1] === 'object' ? values[1] ?? {} : {})
+      // A copy, since it stands for this one provision, and replicas may share their options.
+      this.provided.set(name, typeof values[1] === 'object' ? { ...values[1] } : {})
       this.withdrawn.delete(name)
       result.catch(() => this.provided.delete(name))
     } else if (method === 'withdraw') {

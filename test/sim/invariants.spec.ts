@@ -1,9 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { expect } from 'aegir/chai'
-import { HOUR } from '../../protocols/limits.ts'
-import { answering } from '../../sim/cast.ts'
+import { HOUR, LEASE, SECOND } from '../../protocols/limits.ts'
+import { answering, crowd } from '../../sim/cast.ts'
 import { runScenario } from '../../sim/run.ts'
 import { Simulation } from '../../sim/simulation.ts'
 import { World } from '../../sim/world.ts'
+import type { Hub } from '../../bootstrap/index.ts'
 import type { Agent } from '../../node/index.ts'
 import type { Life } from '../../sim/life.ts'
 import type { TraceEntry } from '../../sim/trace.ts'
@@ -35,6 +37,23 @@ describe('the invariants', () => {
       const { id, name, tenant } = await sim.agent({ name: 'outsider', tenant: 'other' })
       world.record('run:start', { ...run, run: 'new', caller: { id, name, tenant } }, life)
     },
+    'who was revoked': async () => {
+      const { id, name, tenant } = await sim.agent({ name: 'dismissed' })
+      await (world.lives[0].handle as Hub).revoke(id)
+      await sim.advance(LEASE + SECOND)
+      sim.cut(agent)
+      await sim.until(() => sim.events('hub', agent).filter(({ connected }) => connected).length > 1)
+      world.record('run:start', { ...run, run: 'new', caller: { id, name, tenant } }, life)
+    },
+    'whose rate is 1 in 1000 ms': async () => {
+      await agent.provide('paced', { rate: 1 }, () => 1)
+      await agent.call('paced')
+      world.record('run:start', { ...run, capability: 'paced', run: 'new' }, life)
+    },
+    'whose queue is 256': async () => {
+      await agent.provide('paced', { rate: 1 }, () => 1)
+      world.record('queued', { capability: 'paced', waiting: 257 }, life)
+    },
     'whose concurrency is 1': () => { for (const key of ['one', 'two']) { world.record('run:start', { ...run, run: key }, life) } },
     'whose queue is 1': () => { world.record('queued', { capability: 'work', waiting: 2 }, life) },
     'no bound counted it': () => { world.record('call:moved', { ...end, error: 'OVERLOADED' }, life) },
@@ -43,7 +62,8 @@ describe('the invariants', () => {
       life.kill()
       await sim.advance(10)
     },
-    'left a timer': () => life.process.after(HOUR, () => {})
+    'left a timer': () => life.process.after(HOUR, () => {}),
+    'left a socket': async () => world.internet.networkOf({ host: life.node.host, process: life.process, traffic: life.traffic }).listen({ host: '127.0.0.1', port: 0 }, () => {})
   }
 
   Object.entries(breaches).forEach(([complaint, breach]) => {
@@ -54,6 +74,29 @@ describe('the invariants', () => {
 
       expect(message).to.include('broken invariant').and.include(complaint).and.include('Seed 3. Repeat it with: this command')
     })
+  })
+
+  it('hold each provider to its own limits, though replicas share their options', async () => {
+    const limits = { concurrency: 1, rate: 1 }
+    const replicas = await crowd(sim, 2, () => ({ name: 'replica', setup: async own => own.provide('shared', limits, async () => sleep(SECOND, own.id)) }))
+
+    const answers = await Promise.all(replicas.map(async ({ id }) => agent.call('shared', null, { to: id }))).finally(async () => sim.stop())
+
+    expect(answers).to.deep.equal(replicas.map(({ id }) => id))
+  })
+
+  it('let what still waits for a withdrawn capability run beside its successor', async () => {
+    const provide = async (): Promise<unknown> => agent.provide('swapped', { concurrency: 1, rate: 1 }, async () => sleep(SECOND, 'done'))
+    await provide()
+    const early = [agent.call('swapped'), agent.call('swapped')]
+    await sim.until(() => sim.events('queued').length > 0)
+    await agent.withdraw('swapped')
+    await provide()
+    await sim.advance(SECOND / 2)
+
+    const answers = await Promise.all([...early, agent.call('swapped')]).finally(async () => sim.stop())
+
+    expect(answers).to.deep.equal(['done', 'done', 'done'])
   })
 
   it('fail a scenario whose trace differs from run to run', async () => {
