@@ -113,6 +113,6 @@ export class World {
     const pending = [...this.waits.pending, ...paused]
     const more = pending.length > PENDING_SHOWN ? `, and ${pending.length - PENDING_SHOWN} more` : ''
     const list = pending.length === 0 ? 'nothing that the simulator knows of' : pending.slice(0, PENDING_SHOWN).join(', ') + more
-    return `the run made no progress within its patience of ${this.options.patience} ms of virtual time. Pending: ${list}.`
+    return `the run made no progress within its patience of ${this.options.patience} ms of virtual time. Pending: ${list}. If it only needs longer, raise \`patience\`.`
   }
 }

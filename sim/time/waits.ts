@@ -1,8 +1,8 @@
 import { SECOND } from '../../protocols/limits.ts'
 import type { Agenda } from './agenda.ts'
 
-/** An advance this long is time that the test asked for. A shorter one may be a turn of a loop that never ends. */
-const DELIBERATE = 10 * SECOND
+/** A long advance is time that the test asked for. This much of it still counts, since it may be a turn of a loop that never ends. */
+const COUNTED = 10 * SECOND
 
 interface Wait {
   what: string
@@ -55,8 +55,8 @@ export class Waits {
   }
 
   advance (ms: number): Promise<void> {
-    const until = this.agenda.now + ms
-    if (ms >= DELIBERATE && until > this.excusedUntil) {
+    const until = this.agenda.now + ms - COUNTED
+    if (until > Math.max(this.agenda.now, this.excusedUntil)) {
       this.excused += until - Math.max(this.agenda.now, this.excusedUntil)
       this.excusedUntil = until
     }

@@ -99,6 +99,16 @@ describe('a run', () => {
     expect(failure?.message).to.match(/no progress.*frozen\.call\("work"\), frozen is paused.*reach sim run stuck --seed 4/s)
   })
 
+  it('fails a loop of long advances that never ends, and allows one long advance', async () => {
+    const { failure, duration } = await runScenario({
+      patience: MINUTE,
+      async run (sim) { for (;;) { await sim.advance(HOUR) } }
+    }, { name: 'endless' })
+
+    expect(failure?.message).to.match(/no progress.*advance\(3600000\)/)
+    expect(duration).to.be.within(6 * HOUR, 7 * HOUR)
+  })
+
   it('refuses an option that it does not know, and leaves the clock alone', () => {
     expect(() => createSim({ sead: 1 } as object)).to.throw('Did you mean "seed"?')
     expect(setTimeout).to.equal(realTimeout)
