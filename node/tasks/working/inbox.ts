@@ -38,6 +38,8 @@ export function record (tx: Tx, task: Received, entry: Entry): void {
 /** Takes a task in, or in again: behind the others of its line, and behind the holder of its key. */
 export function * admit (tx: Tx, task: Received): Sql {
   task.tries = 0
+  // A failed task keeps its key, and on a retry would wait behind itself.
+  task.claim = undefined
   record(tx, task, noted('delivered', tx.now))
   if (task.line !== undefined) { yield * tx.inbox.joinLine(task) }
   yield * enqueue(tx, task)

@@ -108,6 +108,21 @@ export function storeSuite (store: () => string | undefined): void {
     expect(await second.result()).to.equal(1)
   })
 
+  it('runs a failed task that has a key again on retry, from either end', async () => {
+    await desk.provide('open', (_, { attempt }) => {
+      if (attempt < 3) { throw new Error('not yet') }
+      return attempt
+    })
+    const task = await shop.submit('open', 1, { key: 'k' })
+    await failure(task.result(), 'HANDLER_FAILED')
+    await shop.tasks.retry(task.id)
+    await failure(task.result(), 'HANDLER_FAILED')
+    await desk.tasks.retry(task.id)
+
+    await until(() => task.state === 'succeeded')
+    expect(await outcome('open', 1, { key: 'k' })).to.equal(3)
+  })
+
   it('opens the first task for a repeated ref', async () => {
     const [first, second] = await Promise.all([shop.submit('later', 1, { ref: 'r' }), shop.submit('later', 1, { ref: 'r' })])
     expect(second.id).to.equal(first.id)
