@@ -89,7 +89,9 @@ export class Submissions {
       const view = destinations.view()
       const refusal = objection(view, capability, parcel)
       if (refusal !== undefined) { throw toReachError(refusal) }
-      const reliability = (view.online[0] ?? view.absent[0])?.capability.reliability
+      // Providers may differ, as in a rollout, and the task may go to any of them.
+      const tiers = (view.online.length > 0 ? view.online : view.absent).map(({ capability }) => capability.reliability)
+      const reliability = tiers[Math.max(0, tiers.findIndex(tier => needsDisk(tier, {})))]
       const onDisk = needsDisk(reliability, parcel) || ref !== undefined
       const desk = await this.parts.desk(onDisk)
       const [{ sender, store: { names: { salt } } }, full] = [desk, desk.refusal('sent')]
