@@ -49,8 +49,7 @@ export class Desk {
   }
 
   async start (): Promise<void> {
-    // A full disk must not keep the agent from starting, and serving calls.
-    await this.worker.start().catch(err => { this.warn(toFailure(err, 'UNAVAILABLE')) })
+    await this.worker.start()
     this.sender.start()
     this.reporter.wake()
     this.sweeper.wake()

@@ -47,6 +47,7 @@ export class Worker {
   private readonly load = new Map<string, number>()
   private bytes = 0
   private renewedAt = 0
+  private recovered = false
   private closed = false
 
   constructor (private readonly parts: WorkerParts) {
@@ -58,13 +59,10 @@ export class Worker {
     })
   }
 
-  /** What this agent was running when it died need not wait for its lease to end. */
+  /** A full disk must not keep the agent from starting, and serving calls, so the pump recovers, and tries until it has. */
   async start (): Promise<void> {
-    const { store, id } = this.parts
-    await store.run(function * (tx) {
-      for (const task of yield * tx.inbox.where('queue = ?', RUNNING)) { if (task.holder === id) { yield * reap(tx, task) } }
-    })
     this.wake()
+    await this.pump.rested()
   }
 
   wake (): void {
@@ -123,9 +121,19 @@ export class Worker {
     return picky === true && store.driver.shared ? pickyQueue(capability, provision) : READY + capability
   }
 
+  /** What this agent was running when it died need not wait for its lease to end. */
+  private async recover (): Promise<void> {
+    const { store, id } = this.parts
+    await store.run(function * (tx) {
+      for (const task of yield * tx.inbox.where('queue = ?', RUNNING)) { if (task.holder === id) { yield * reap(tx, task) } }
+    })
+    this.recovered = true
+  }
+
   private async step (): Promise<number> {
     const { store, clock, provider } = this.parts
     const { shared } = store.driver
+    if (!this.recovered) { await this.recover() }
     if (shared && clock.monotonic() - this.renewedAt >= RENEW_EVERY) {
       this.renewedAt = clock.monotonic()
       for (const attempt of this.attempts.running.values()) { void this.attempts.save(attempt) }

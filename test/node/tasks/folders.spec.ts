@@ -115,6 +115,28 @@ describe('tasks among providers that share no store', () => {
     expect(await shop.tasks.list()).to.have.length(1)
   })
 
+  it('takes up a task that was running at a crash, even if the store could not be written at the restart', async () => {
+    const [desk, held] = [await network.agent('desk'), new HeldHandler()]
+    await desk.provide('work', held.handler)
+    const task = await shop.submit('work')
+    await until(() => task.state === 'processing')
+    await desk.sql("CREATE TRIGGER broken BEFORE UPDATE ON reach_inbox BEGIN SELECT RAISE(ABORT, 'no room'); END")
+    await desk.stop({ grace: 0 })
+    const restarted = await network.agent('desk')
+    await restarted.sql('DROP TRIGGER broken')
+    await restarted.provide('work', (_, { attempt }) => attempt)
+
+    expect(await task.result()).to.equal(2)
+  })
+
+  it('keeps a task on disk if any provider that it may go to is durable', async () => {
+    for (const reliability of ['once', 'durable', 'best-effort'] as const) { await (await network.agent(reliability)).provide('work', { reliability }, () => {}) }
+    const { id } = await shop.submit('work')
+    await shop.stop()
+
+    expect((await (await network.agent('shop')).task(id)).id).to.equal(id)
+  })
+
   it('does not start on a task store of a newer format, and leaves it as it is', async () => {
     const dataDir = join(network.home, 'newer')
     const agent = await network.agent('newer', { dataDir })
