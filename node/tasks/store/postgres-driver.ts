@@ -9,10 +9,10 @@ import type { Pool, PoolClient, QueryArrayConfig, QueryResult } from 'pg'
 const LONGEST_STALL = 5 * SECOND
 const PATIENCE = 30 * SECOND
 
-/** Lost connections, deadlocks, exhausted resources, shutdowns and the server's own faults. */
+/** Lost connections, deadlocks, exhausted resources, shutdowns and the server's own faults. 08P01 answers a wrong number of values. */
 function isStoreFault (err: unknown): boolean {
   const code = String(codeOf(err))
-  return !/^[0-9A-Z]{5}$/.test(code) || /^(08|25P03|40|53|57|58|XX|E)/.test(code)
+  return !/^[0-9A-Z]{5}$/.test(code) || /^(08(?!P01)|25P03|40|53|57|58|XX|E)/.test(code)
 }
 
 /** Runs store logic in a schema that the replicas of one agent share. An advisory lock gives it SQLite's one writer. */

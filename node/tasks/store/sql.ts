@@ -63,9 +63,14 @@ export function rolledBack (capability: string, { cause }: StatementRefused): Fa
   return { code: 'HANDLER_FAILED', message: `the transaction of "${capability}" was rolled back: ${messageOf(cause)}`, cause }
 }
 
+/** SQL with its comments left out, and its strings and quoted names blanked. */
+export function skeleton (text: string): string {
+  return text.replace(/('[^']*'|"[^"]*"|`[^`]*`)|--.*|\/\*[^]*?(?:\*\/|$)/g, (_, quoted) => quoted === undefined ? ' ' : "''")
+}
+
 /** The statement as it is now, so that a later change to the values changes nothing. */
 export function userStatement (user: UserStatement['user'], text: unknown, values: unknown = []): UserStatement {
   if (typeof text !== 'string' || !Array.isArray(values)) { throw new StatementRefused('it takes its text, then an array of values.') }
-  if (/^\s*(begin|start|commit|end|rollback|abort|savepoint|release)\b/i.test(text)) { throw new StatementRefused('it already runs in a transaction, which it may not begin or end.') }
+  if (/^\s*(begin|start|commit|end|rollback|abort|savepoint|release)\b|;\s*(commit|rollback)\b/i.test(skeleton(text))) { throw new StatementRefused('it already runs in a transaction, which it may not begin or end.') }
   return { user, text, values: structuredClone(values) }
 }

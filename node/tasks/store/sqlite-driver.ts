@@ -1,6 +1,6 @@
 import { asBuffer } from '../../../protocols/bytes.ts'
 import { ReachError, codeOf, messageOf } from '../../../protocols/reach-error.ts'
-import { StatementRefused } from './sql.ts'
+import { StatementRefused, skeleton } from './sql.ts'
 import type { Driver, OwnStatement, Sql, UserStatement } from './sql.ts'
 import type { Clock } from '../../../protocols/clock.ts'
 import type Libsql from 'libsql'
@@ -19,6 +19,19 @@ function bindable (value: unknown): unknown {
   if (typeof value === 'string' || typeof value === 'number' || (typeof value === 'bigint' && BigInt.asIntN(64, value) === value)) { return value }
   if (value instanceof Uint8Array) { return asBuffer(value) }
   return value instanceof Date ? value.toISOString() : JSON.stringify(value)
+}
+
+/** libsql would bind a missing value as that of the statement's last run, and drop whatever follows a semicolon. */
+function checkFit (text: string, values: number, reads: boolean): void {
+  const code = skeleton(text)
+  if ((reads || values > 0) && /;\s*[^\s;]/.test(code)) { throw new Error('one with values or rows must stand alone. Run each statement by itself.') }
+  const named = new Set<string>()
+  let wanted = 0
+  for (const mark of code.match(/\?\d*|(?<![\p{L}\d_$])[:@$][\p{L}\d_]+/gu) ?? []) {
+    if (/^\?\d/.test(mark)) { wanted = Math.max(wanted, Number(mark.slice(1))) } else if (mark === '?' || !named.has(mark)) { wanted++ }
+    named.add(mark)
+  }
+  if (wanted !== values) { throw new Error(`it has ${wanted} parameters, and was given ${values} values.`) }
 }
 
 function isStoreFault (err: unknown): boolean {
@@ -74,6 +87,7 @@ export class SqliteDriver implements Driver {
     if (user === 'read') { this.sqlite.exec('PRAGMA query_only = ON') }
     try {
       const { statement, reads } = this.users.get(text) ?? this.prepare(text, this.users)
+      checkFit(text, values.length, reads)
       if (reads) { return statement.all(values.map(bindable)) }
       // A prepared statement would drop whatever follows its first semicolon.
       if (values.length === 0) { this.sqlite.exec(text) } else { statement.run(values.map(bindable)) }

@@ -151,10 +151,19 @@ export function storeSuite (store: () => string | undefined): void {
 
   it('lets a transaction neither write at once nor commit by itself', async () => {
     await desk.provide('query', async (_, ctx) => ctx.transaction(async tx => tx.query(`INSERT INTO ${table} VALUES (1) RETURNING n`)))
-    await desk.provide('commit', async (_, ctx) => ctx.transaction(tx => { tx.run('COMMIT') }))
+    await desk.provide('commit', async (sql, ctx) => ctx.transaction(tx => { tx.run(String(sql)) }))
     await failure(outcome('query'), 'HANDLER_FAILED', 'only')
-    await failure(outcome('commit'), 'HANDLER_FAILED', 'may not begin or end')
+    for (const sql of ['COMMIT', '-- done\nCOMMIT', `INSERT INTO ${table} VALUES (1); COMMIT`]) { await failure(outcome('commit', sql), 'HANDLER_FAILED', 'may not begin or end') }
     expect(await rows()).to.deep.equal([])
+  })
+
+  it('refuses SQL whose values do not match its parameters, or of which only a part would run', async () => {
+    await desk.sql(`${insert()}; -- one statement? ; yes`, [1])
+    await desk.sql(`${insert().slice(0, -1)} + length('?; COMMIT'))`, [1])
+    await failure(desk.sql(`${insert()} RETURNING n`), 'INVALID_INPUT')
+    await failure(desk.sql(insert(), [2, 3]), 'INVALID_INPUT')
+    await failure(desk.sql(`${insert()}; DELETE FROM ${table}`, [4]), 'INVALID_INPUT')
+    expect(await rows()).to.deep.equal([1, 10])
   })
 
   it('holds no lock while a transaction awaits', async () => {
