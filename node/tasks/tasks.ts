@@ -33,7 +33,14 @@ const MEMORY_BYTES = 512 * MiB
 /** How long a stopping agent goes on handing tasks and results over: at most, and however short its grace. */
 const [LONGEST_FAREWELL, SHORTEST_FAREWELL] = [10 * SECOND, SECOND / 2]
 
-export const storeSetting = z.string().refine(url => /^postgres(ql)?:\/\//.test(url) && URL.canParse(url), 'must be a URL such as postgres://user:password@host/database')
+/** An `@` past the host is the end of a password that holds a `/` or a `#`, and messages would show it as the store's place. */
+function isStoreUrl (url: string): boolean {
+  if (!/^postgres(ql)?:\/\//.test(url) || !URL.canParse(url)) { return false }
+  const { pathname, hash } = new URL(url)
+  return !(pathname + hash).includes('@')
+}
+
+export const storeSetting = z.string().refine(isStoreUrl, 'must be a URL such as postgres://user:password@host/database, with the password percent-encoded')
 
 export interface TasksParts {
   platform: Platform

@@ -168,6 +168,7 @@ describe('tasks among providers that share no store', () => {
     await failure(shop.submit('a', () => {}), 'INVALID_INPUT', 'input')
     await failure(shop.submit('a', 1, { keys: 'k' } as object), 'INVALID_CONFIG', 'Did you mean "key"?')
     await failure(network.agent('other', { store: 'mysql://x' }), 'INVALID_CONFIG', 'postgres://')
+    await failure(network.agent('other', { store: 'postgres://localhost:1/secret@127.0.0.1/db' }), 'INVALID_CONFIG', 'percent-encoded')
     await shop.stop()
     await failure(shop.submit('a'), 'STOPPED')
   })
