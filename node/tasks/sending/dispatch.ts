@@ -4,6 +4,7 @@ import { batches } from '../batches.ts'
 import { surelyUnsent } from '../courier.ts'
 import { failing, hasEnded } from '../history.ts'
 import { Pump } from '../pump.ts'
+import { Trips } from '../trips.ts'
 import { backoff } from '../waits.ts'
 import { SENT, unpin } from './outbox.ts'
 import { Placement } from './placement.ts'
@@ -43,9 +44,8 @@ export class Dispatch {
   /** Whether the store had no open task for it, when it last looked. */
   isIdle = false
   private readonly pump: Pump
-  private readonly trips = new Set<Promise<void>>()
+  private readonly trips: Trips
   private readonly startedAt: number
-  private onTheWay = 0
   private turn = 0
   /** When the store next needs reading, unless the providers change first. */
   private dueAt = 0
@@ -57,6 +57,7 @@ export class Dispatch {
 
   constructor (private readonly parts: DispatchParts, private readonly target: string, private readonly destinations: Destinations) {
     this.pump = new Pump(parts.clock, async () => this.step(), parts.failed)
+    this.trips = new Trips(WINDOW, () => { this.wake() }, parts.failed)
     this.startedAt = parts.clock.monotonic()
   }
 
@@ -68,11 +69,7 @@ export class Dispatch {
 
   /** Resolves when all that can be handed over now has been. */
   async flush (): Promise<void> {
-    do {
-      await Promise.all(this.trips)
-      this.wake()
-      await this.pump.rested()
-    } while (this.trips.size > 0)
+    await this.trips.drain(async () => this.pump.rested())
   }
 
   stop (): void {
@@ -82,13 +79,13 @@ export class Dispatch {
   private async step (): Promise<number> {
     const { parts: { clock, store }, target, destinations } = this
     await destinations.look()
-    if (this.onTheWay >= WINDOW) { return Infinity }
+    if (this.trips.room <= 0) { return Infinity }
     if (clock.monotonic() < this.restUntil) { return this.restUntil - clock.monotonic() }
     const { signature } = destinations
     if (signature === this.signature && clock.monotonic() < this.dueAt) { return Math.min(POLL, this.dueAt - clock.monotonic()) }
     this.dueAt = Infinity
     const hastens = signature !== this.signature && clock.monotonic() - this.hastenedAt >= HASTEN_EVERY
-    const given = { view: destinations.view(), room: WINDOW - this.onTheWay, turn: this.turn, hasListened: clock.monotonic() - this.startedAt > MINUTE }
+    const given = { view: destinations.view(), room: this.trips.room, turn: this.turn, hasListened: clock.monotonic() - this.startedAt > MINUTE }
     const { errands, wait, isIdle } = await store.run(function * (tx) {
       if (hastens) { yield * tx.outbox.sweep(table => `UPDATE ${table} SET due = ? WHERE id IN (SELECT id FROM ${table} WHERE queue = ? AND due > ? ORDER BY due LIMIT ?)`, tx.now, SENT + target, tx.now, HASTENED) }
       const placed = yield * new Placement(tx, target, given).run()
@@ -104,13 +101,7 @@ export class Dispatch {
 
   private setOut (errands: Errand[]): void {
     const weight = errands.reduce((sum, errand) => sum + weigh(errand), 0)
-    this.onTheWay += weight
-    const trip = this.carry(errands).then(() => { this.refusals = 0 }, async err => this.missed(errands, err)).catch(this.parts.failed).finally(() => {
-      this.trips.delete(trip)
-      if (this.onTheWay >= WINDOW) { this.wake() }
-      this.onTheWay -= weight
-    })
-    this.trips.add(trip)
+    this.trips.add(weight, this.carry(errands).then(() => { this.refusals = 0 }, async err => this.missed(errands, err)))
   }
 
   private async carry (errands: Errand[]): Promise<void> {

@@ -5,6 +5,7 @@ import { batches } from '../batches.ts'
 import { Pump } from '../pump.ts'
 import { sizeOf } from '../store/pages.ts'
 import { marks, runs } from '../store/sql.ts'
+import { Trips } from '../trips.ts'
 import { recheck } from '../waits.ts'
 import { REPORT_DELAY } from './inbox.ts'
 import type { Clock } from '../../../protocols/clock.ts'
@@ -41,12 +42,12 @@ interface Telling {
 /** Tells senders what became of their tasks: directly if it can, else by letter, until one or the other has worked. */
 export class Reporter {
   private readonly pump: Pump
-  private readonly trips = new Set<Promise<void>>()
-  private onTheWay = 0
+  private readonly trips: Trips
   private wakesAt = Infinity
 
   constructor (private readonly parts: ReporterParts) {
     this.pump = new Pump(parts.clock, async () => this.step(), parts.failed)
+    this.trips = new Trips(WINDOW, () => { this.wake() }, parts.failed)
   }
 
   wake (): void {
@@ -60,11 +61,7 @@ export class Reporter {
   /** Resolves when all that can be told now has been. */
   async flush (): Promise<void> {
     await new Promise<void>(resolve => { this.parts.clock.after(REPORT_DELAY + 1, resolve) })
-    do {
-      await Promise.all(this.trips)
-      this.pump.wake()
-      await this.pump.rested()
-    } while (this.trips.size > 0)
+    await this.trips.drain(async () => this.pump.rested())
   }
 
   stop (): void {
@@ -73,7 +70,7 @@ export class Reporter {
 
   private async step (): Promise<number> {
     const { store } = this.parts
-    if (this.onTheWay >= WINDOW) { return Infinity }
+    if (this.trips.room <= 0) { return Infinity }
     const { tellings, wait } = await store.run(tx => this.gather(tx), { synced: false, last: true })
     for (const batch of batches(tellings, ({ to }) => to, ({ bytes }) => bytes)) { this.setOut(batch) }
     return Math.min(wait, store.driver.shared ? SHARED_POLL : Infinity)
@@ -82,7 +79,7 @@ export class Reporter {
   private * gather (tx: Tx): Sql<{ tellings: Telling[], wait: number }> {
     const due = yield * tx.inbox.untold(PAGE)
     const tellings: Telling[] = []
-    let [room, next] = [WINDOW - this.onTheWay, due.next]
+    let [room, next] = [this.trips.room, due.next]
     for (const task of due.tasks) {
       if (room <= 0) { return { tellings, wait: 0 } }
       const first = Math.max(0, task.told)
@@ -100,15 +97,7 @@ export class Reporter {
   }
 
   private setOut (tellings: Telling[]): void {
-    const weight = tellings.reduce((sum, { bytes }) => sum + Math.max(REPORT_WEIGHT, bytes), 0)
-    this.onTheWay += weight
-    const trip = this.carry(tellings).catch(this.parts.failed).finally(() => {
-      const wasFull = this.onTheWay >= WINDOW
-      this.trips.delete(trip)
-      this.onTheWay -= weight
-      if (wasFull) { this.pump.wake() }
-    })
-    this.trips.add(trip)
+    this.trips.add(tellings.reduce((sum, { bytes }) => sum + Math.max(REPORT_WEIGHT, bytes), 0), this.carry(tellings))
   }
 
   private async carry (tellings: Telling[]): Promise<void> {
