@@ -1,11 +1,13 @@
-// Hubs, each in a process of its own, and crowds of whole agents, many to a process.
+// Hubs, each in a process of its own, and crowds of members, many to a process.
 import { subscribe } from 'node:diagnostics_channel'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { LISTEN } from './loopback.js'
 
 /** An agent takes about 0.7 MB, and a collection of a much larger heap can outlast the dial timeout. */
-const AGENTS_A_PROCESS = 1000
+const WHOLE = { add: 'addAgents', aProcess: 1000 }
+/** Each holds two file descriptors. */
+export const LIGHT = { add: 'addLightMembers', aProcess: 5000 }
 const BATCH = 100
 const STARTING_AT_ONCE = 8
 
@@ -35,17 +37,17 @@ export class Crowd {
   size = 0
   workers = []
 
-  constructor (scope, invite, name = 'agents') {
-    Object.assign(this, { scope, invite, name })
+  constructor (scope, invite, name = 'agents', kind = WHOLE) {
+    Object.assign(this, { scope, invite, name, kind })
   }
 
   async growTo (size) {
-    while (this.workers.length * AGENTS_A_PROCESS < size) { this.workers.push(this.scope.worker(`${this.name}-${this.workers.length}`)) }
+    while (this.workers.length * this.kind.aProcess < size) { this.workers.push(this.scope.worker(`${this.name}-${this.workers.length}`)) }
     await Promise.all(this.workers.map(async worker => {
       while (this.size < size) {
         const from = this.size
         this.size = Math.min(size, from + BATCH)
-        await worker.run(import.meta.url, 'addAgents', this.invite, from, this.size)
+        await worker.run(import.meta.url, this.kind.add, this.invite, from, this.size)
       }
     }))
     return this
@@ -91,15 +93,26 @@ export async function addAgents (state, invite, from, to) {
     Object.assign(state, { agents: [], sockets: [] })
     for (const channel of ['net.client.socket', 'net.server.socket']) { subscribe(channel, ({ socket }) => state.sockets.push(socket)) }
   }
+  await startEach(from, to, async ({ name, provides: { name: capability, ...described }, watches }) => {
+    const start = () => createAgent({ name, invite, listen: LISTEN, dataDir: false })
+    // As a supervisor would: a thousand agents share this event loop, and all the processes a few cores.
+    const agent = await start().catch(start).catch(start)
+    await agent.provide(capability, described, input => input)
+    await agent.find(watches)
+    state.agents.push(agent)
+  })
+}
+
+export async function addLightMembers (state, invite, from, to) {
+  const { startLightMember } = await import('./light-member.js')
+  await startEach(from, to, part => startLightMember({ ...part, invite }))
+}
+
+async function startEach (from, to, start) {
   let next = from
   await Promise.all(Array.from({ length: STARTING_AT_ONCE }, async () => {
     for (let index = next++; index < to; index = next++) {
-      const start = () => createAgent({ name: `agent-${index}`, invite, listen: LISTEN, dataDir: false })
-      // As a supervisor would: a thousand agents share this event loop, and all the processes a few cores.
-      const agent = await start().catch(start).catch(start)
-      await agent.provide(`work.${index}`, { description: 'Answers with its input' }, input => input)
-      await agent.find(`work.${Math.max(0, index - 1)}`)
-      state.agents.push(agent)
+      await start({ name: `agent-${index}`, provides: { name: `work.${index}`, description: 'Answers with its input' }, watches: `work.${Math.max(0, index - 1)}` })
     }
   }))
 }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { oursAlone } from '../harness/deploy.js'
-import { Crowd, HubProcess } from '../harness/fleet.js'
+import { Crowd, HubProcess, LIGHT } from '../harness/fleet.js'
 import { LISTEN } from '../harness/loopback.js'
 import { atMost } from '../harness/report.js'
 
@@ -9,6 +9,8 @@ const MB = 1e6
 const SETTLE = 8000
 const HEARTBEAT = 20_000
 const LOOKUPS = 2000
+const RETURN = 170_000
+const PROGRESS = 10_000
 
 async function failover ({ scope }) {
   const size = 100
@@ -52,52 +54,69 @@ async function upkeep ({ scope }) {
   }
 }
 
-const scale = sizes => async ({ scope }) => {
-  const hub = await new HubProcess(scope, 'hub').start()
+/** Adds figures to a network's row, and prints them at once, since the case is long. */
+function note ({ row }, figures) {
+  Object.assign(row, figures)
+  process.stderr.write(`hubs: ${row.members} members: ${Object.entries(figures).map(([name, value]) => `${name} ${value.toFixed(2)}`).join(', ')}\n`)
+}
+
+async function populate (scope, size) {
+  const hub = await new HubProcess(scope, `hub-${size}`).start()
   const invite = await hub.run('invite')
-  const [crowd, seeker, rows] = [new Crowd(scope, invite), scope.worker('seeker'), []]
-  await seeker.run(import.meta.url, 'startSeeker', invite)
-  for (const size of sizes) {
-    const [from, empty] = [crowd.size, await hub.run('usage')]
-    await crowd.growTo(size)
-    const full = await hub.run('usage')
-    await sleep(HEARTBEAT / 2)
-    const before = await hub.run('usage')
-    await sleep(HEARTBEAT)
-    const after = await hub.run('usage')
-    process.stderr.write(`hubs: ${size} members joined in ${Math.round((full.at - empty.at) / 1000)} s\n`)
-    const [median, p99] = await seeker.run(import.meta.url, 'timeLookups', size)
-    rows.push({
-      members: size.toLocaleString('en-US'),
-      'CPU ms a newcomer': (full.cpu - empty.cpu) / (size - from),
-      'idle % of a core': 100 * (after.cpu - before.cpu) / (after.at - before.at),
-      'RSS MB': after.rss / MB,
-      'lookup ms': median,
-      p99
-    })
-  }
-  const last = rows.at(-1)
+  const network = { size, hub, seeker: scope.worker(`seeker-${size}`), row: { members: size.toLocaleString('en-US') } }
+  await network.seeker.run(import.meta.url, 'startSeeker', invite)
+  const empty = await hub.run('usage')
+  await new Crowd(scope, invite, `members-${size}`, LIGHT).growTo(size)
+  const full = await hub.run('usage')
+  note(network, { 's to join': (full.at - empty.at) / 1000, 'CPU ms a newcomer': (full.cpu - empty.cpu) / size })
+  return network
+}
+
+async function idle (network) {
+  const before = await network.hub.run('usage')
+  await sleep(HEARTBEAT)
+  const after = await network.hub.run('usage')
+  note(network, { 'idle % of a core': 100 * (after.cpu - before.cpu) / (after.at - before.at), 'RSS MB': after.rss / MB })
+}
+
+async function restart (network) {
+  const { hub, size } = network
   const lost = (await hub.run('status')).away
   hub.kill()
   await hub.worker.stop()
   const restartedAt = Date.now()
   await hub.start()
-  last['s until all are back'] = ((await hub.run('joinedBy', crowd.size + 1, 170_000) ?? Infinity) - restartedAt) / 1000
-  const away = lost + (await hub.run('status')).away
+  let backAt = null
+  while (Date.now() - restartedAt < RETURN && (backAt = await hub.run('joinedBy', size + 1, PROGRESS)) === null) {
+    process.stderr.write(`hubs: ${(await hub.run('status')).joined} are back after ${Math.round((Date.now() - restartedAt) / 1000)} s\n`)
+  }
+  note(network, { 's until all are back': ((backAt ?? Infinity) - restartedAt) / 1000, 'RSS MB then': (await hub.run('usage')).rss / MB, 'shown as away': lost + (await hub.run('status')).away })
+}
+
+// Each size has a hub of its own, so that they can share the wait for an idle heartbeat. All that is busy takes turns.
+const scale = sizes => async ({ scope }) => {
+  const networks = []
+  for (const size of sizes) { networks.push(await populate(scope, size)) }
+  await sleep(HEARTBEAT / 2)
+  await Promise.all(networks.map(idle))
+  for (const network of networks) { note(network, await network.seeker.run(import.meta.url, 'timeLookups', network.size)) }
+  for (const network of networks) { await restart(network) }
+  const rows = networks.map(({ row }) => row)
+  const worst = (figure, limit, name = figure) => atMost(name, Math.max(...rows.map(row => row[figure])), limit)
   return {
-    title: 'one hub, whose members are whole agents; then it is killed and started again',
+    title: 'one hub with light members; then it is killed and started again',
     rows,
     targets: [
-      atMost('idle % of a core', last['idle % of a core'], 10),
-      atMost('RSS MB', last['RSS MB'], 1500),
-      atMost('ms for a lookup at p99', Math.max(...rows.map(row => row.p99)), 10),
-      atMost('s until all are back', last['s until all are back'], 170),
-      atMost('members shown as away', away, 0)
+      worst('idle % of a core', 10),
+      worst('RSS MB', 1500),
+      worst('p99', 10, 'ms for a lookup at p99'),
+      worst('s until all are back', RETURN / 1000),
+      worst('shown as away', 0, 'members shown as away')
     ]
   }
 }
 
-export const cases = { failover: oursAlone(failover), upkeep: oursAlone(upkeep), scale: oursAlone(scale([100, 1000])), 'scale-10000': oursAlone(scale([10_000])) }
+export const cases = { failover: oursAlone(failover), upkeep: oursAlone(upkeep), scale: oursAlone(scale([100, 1000])), 'scale-10000': oursAlone(scale([100, 1000, 10_000])) }
 
 export async function startCalling (state) {
   const target = ({ name }) => `work.${Number(name.split('-')[1]) ^ 1}`
@@ -133,5 +152,5 @@ export async function timeLookups (state, size) {
     if (found.length !== 1) { throw new Error(`a lookup found ${found.length} providers`) }
   }
   times.sort((a, b) => a - b)
-  return [times[LOOKUPS / 2], times[LOOKUPS * 0.99]]
+  return { 'lookup ms': times[LOOKUPS / 2], p99: times[LOOKUPS * 0.99] }
 }
