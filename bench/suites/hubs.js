@@ -72,11 +72,11 @@ async function populate (scope, size) {
   return network
 }
 
-async function idle (network) {
+async function watchHeartbeat (network, phase) {
   const before = await network.hub.run('usage')
   await sleep(HEARTBEAT)
   const after = await network.hub.run('usage')
-  note(network, { 'idle % of a core': 100 * (after.cpu - before.cpu) / (after.at - before.at), 'RSS MB': after.rss / MB })
+  note(network, { [`${phase} % of a core`]: 100 * (after.cpu - before.cpu) / (after.at - before.at), 'RSS MB': Math.max(network.row['RSS MB'] ?? 0, after.rss / MB) })
 }
 
 async function restart (network) {
@@ -97,8 +97,11 @@ async function restart (network) {
 const scale = sizes => async ({ scope }) => {
   const networks = []
   for (const size of sizes) { networks.push(await populate(scope, size)) }
-  await sleep(HEARTBEAT / 2)
-  await Promise.all(networks.map(idle))
+  // After such growth the hub lengthens its list of DHT servers, which every member fetches at its next heartbeat.
+  for (const phase of ['settling', 'idle']) {
+    await sleep(HEARTBEAT / 2)
+    await Promise.all(networks.map(network => watchHeartbeat(network, phase)))
+  }
   for (const network of networks) { note(network, await network.seeker.run(import.meta.url, 'timeLookups', network.size)) }
   for (const network of networks) { await restart(network) }
   const rows = networks.map(({ row }) => row)
