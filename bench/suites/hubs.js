@@ -54,7 +54,7 @@ async function upkeep ({ scope }) {
   }
 }
 
-/** Adds figures to a network's row, and prints them at once, since the case is long. */
+// Adds figures to a network's row, and prints them at once, since the case is long.
 function note ({ row }, figures) {
   Object.assign(row, figures)
   process.stderr.write(`hubs: ${row.members} members: ${Object.entries(figures).map(([name, value]) => `${name} ${value.toFixed(2)}`).join(', ')}\n`)
