@@ -3,6 +3,8 @@ import { resolve } from 'node:path'
 import { parseArgs } from 'node:util'
 
 const ROUNDS = '7'
+/** The others take many minutes, gigabytes or further servers. */
+const USUAL = ['calls', 'priority', 'startup']
 
 // Each file of a folder, by its name without the extension.
 function modulesIn (folder) {
@@ -17,6 +19,7 @@ const names = list => list.map(({ name }) => name).join(', ')
 
 export const HELP = `Usage: npm run bench -- [SUITE | SUITE/CASE]... [options]
 
+  --all           run every suite (default: ${USUAL.join(', ')})
   --only A,B      run these contenders alone
   --rounds N      measured rounds for each case (default ${ROUNDS})
   --json          print the results as JSON (run npm with --silent)
@@ -45,6 +48,7 @@ export async function readOptions (args) {
     args,
     allowPositionals: true,
     options: {
+      all: { type: 'boolean' },
       only: { type: 'string' },
       rounds: { type: 'string', default: ROUNDS },
       json: { type: 'boolean' },
@@ -60,7 +64,7 @@ export async function readOptions (args) {
     rounds: Number(values.rounds),
     // npm runs a script in the package's folder, and keeps the user's own in INIT_CWD.
     profile: values.profile && resolve(process.env.INIT_CWD ?? '.', values.profile),
-    cases: pick('suite or case', (await Promise.all(suites.map(casesOf))).flat(), positionals),
+    cases: pick('suite or case', (await Promise.all(suites.map(casesOf))).flat(), positionals.length > 0 || values.all ? positionals : USUAL),
     contenders: await Promise.all(chosen.map(async contender => ({ ...contender, ...await import(contender.url) })))
   }
 }
