@@ -101,6 +101,8 @@ export class Cache {
     } else if (card.seq > known.card.seq) {
       this.unlist(known)
       known.card = card
+      // It may have been taken for absent only because its old card was out of date.
+      if (source === 'hub') { known.stamp = 0 }
       if (presence === 'online') { this.parts.returned(card.id) }
     }
     this.judge(card.id, presence, stamp)

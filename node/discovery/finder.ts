@@ -155,7 +155,8 @@ export class Finder {
     const { member, cache } = this.parts
     const add = rosters.map(({ tenant, capability }) => ({ tenant, capability }))
     const { stamp, listings, near, settling } = await ask({ add, remove: this.dropped.splice(0) })
-    this.apply(listings)
+    // They hold as of the reply, which may be later than a verdict drawn from an earlier one.
+    this.apply(listings.map(listing => ({ ...listing, stamp })))
     const listed = new Set(listings.map(({ id }) => id))
     for (const roster of rosters) {
       roster.near = near

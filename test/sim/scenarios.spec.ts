@@ -15,7 +15,8 @@ describe('the shipped scenarios', function () {
 describe('chaos', function () {
   this.timeout(120_000)
 
-  for (let seed = 2; seed <= 9; seed++) {
+  // 717 restarts a subscriber while a publisher keeps losing its hub.
+  for (const seed of [2, 3, 4, 5, 6, 7, 8, 9, 717]) {
     it(`finds nothing with seed ${seed}`, async () => {
       const { failure } = await runScenario(await shippedScenario('chaos'), { name: 'chaos', seed })
       if (failure !== undefined) { throw failure }
