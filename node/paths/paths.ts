@@ -64,7 +64,8 @@ export class Paths {
 
   async openChannel (peer: string, { fresh, signal }: { fresh: boolean, signal: AbortSignal }): Promise<Stream> {
     if (this.parts.trust.isRevoked(peer)) { throw denial('revoked', `${labelOf(this.whereabouts(peer))} was revoked.`) }
-    const existing = fresh ? undefined : this.existing(peer)
+    // A peer with no known address, such as a hub's member, makes the new connections itself.
+    const existing = fresh && this.parts.locate(peer) !== undefined ? undefined : this.existing(peer)
     if (existing !== undefined) {
       try {
         return await this.openOn(existing, signal)

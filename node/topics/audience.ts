@@ -98,9 +98,11 @@ export class Audience {
     const name = `${contact.id}/${subscription.id}`
     const ask = async (): Promise<void> => {
       for (let tries = 0; tries < AGE_TRIES && this.follower(contact.id, subscription) === undefined; tries++) {
+        const askedAt = clock.monotonic()
         const age = await messenger.request(contact, AGE, subscription).catch(err => codeOf(err) === 'VERSION_MISMATCH' ? null : undefined)
         if (age === null) { return }
-        if (age === undefined) { await sleep(clock, SECOND * 2 ** tries, member.stopped) } else { this.admit(subscriber, age) }
+        // The answer aged on its way here. A message from just before the subscription does less harm than a silent gap.
+        if (age === undefined) { await sleep(clock, SECOND * 2 ** tries, member.stopped) } else { this.admit(subscriber, age === 0 ? 0 : age + clock.monotonic() - askedAt) }
       }
       if (this.follower(contact.id, subscription) === undefined) { this.admit(subscriber, 0, true) }
     }

@@ -15,8 +15,8 @@ describe('the shipped scenarios', function () {
 describe('chaos', function () {
   this.timeout(120_000)
 
-  // 717 restarts a subscriber while a publisher keeps losing its hub.
-  for (const seed of [2, 3, 4, 5, 6, 7, 8, 9, 717]) {
+  // The last three each found a fault: a stale verdict on a provider, a subscriber found late, and a push to a member that had rejoined.
+  for (const seed of [2, 3, 4, 5, 6, 7, 8, 9, 717, 934, 967]) {
     it(`finds nothing with seed ${seed}`, async () => {
       const { failure } = await runScenario(await shippedScenario('chaos'), { name: 'chaos', seed })
       if (failure !== undefined) { throw failure }
