@@ -98,8 +98,8 @@ const scale = sizes => async ({ scope }) => {
   const networks = []
   for (const size of sizes) { networks.push(await populate(scope, size)) }
   // After such growth the hub lengthens its list of DHT servers, which every member fetches at its next heartbeat.
-  for (const phase of ['settling', 'idle']) {
-    await sleep(HEARTBEAT / 2)
+  for (const [phase, wait] of [['settling', HEARTBEAT / 2], ['idle', 2 * HEARTBEAT]]) {
+    await sleep(wait)
     await Promise.all(networks.map(network => watchHeartbeat(network, phase)))
   }
   for (const network of networks) { note(network, await network.seeker.run(import.meta.url, 'timeLookups', network.size)) }
