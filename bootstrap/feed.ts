@@ -1,6 +1,7 @@
 import { sleep } from '../protocols/clock.ts'
 import { PAGE, TELL } from '../protocols/federation.ts'
 import { MiB, SECOND } from '../protocols/limits.ts'
+import { jittered } from '../protocols/random.ts'
 import { messageOf } from '../protocols/reach-error.ts'
 import { sharedController } from '../protocols/shared-controller.ts'
 import type { Directory, Entry } from './directory.ts'
@@ -82,7 +83,7 @@ export class Feed {
       this.tried.resolve()
       if (this.hasNews || this.stopping.signal.aborted) { continue }
       this.wait = sharedController()
-      await sleep(clock, this.isUp ? BEAT : Math.min(BEAT, FIRST_WAIT * 2 ** failures) * (0.5 + random.fraction() / 2), this.wait.signal).catch(() => {})
+      await sleep(clock, this.isUp ? BEAT : jittered(Math.min(BEAT, FIRST_WAIT * 2 ** failures), random), this.wait.signal).catch(() => {})
     }
     this.break(undefined, 0)
   }

@@ -3,6 +3,7 @@ import { RENEW } from '../../protocols/directory.ts'
 import { toFailure, toReachError } from '../../protocols/failure.ts'
 import { SMALL_NETWORK } from '../../protocols/hubs.ts'
 import { HEARTBEAT, MINUTE, SECOND } from '../../protocols/limits.ts'
+import { jittered } from '../../protocols/random.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { sharedController } from '../../protocols/shared-controller.ts'
 import { HubJoin } from './hub-join.ts'
@@ -147,7 +148,7 @@ export class HubLink {
     for (let failures = 0; !this.stopping.signal.aborted && !this.isRevoked;) {
       const { hub } = this
       if (hub !== undefined) { failures = 0 }
-      const wait = hub === undefined ? this.backOff(failures++) * (0.5 + random.fraction() / 2) : HEARTBEAT * (0.8 + random.fraction() * 0.4)
+      const wait = hub === undefined ? jittered(this.backOff(failures++), random) : HEARTBEAT * (0.8 + random.fraction() * 0.4)
       this.wait = sharedController()
       if (await sleep(clock, wait, this.wait.signal).then(() => true, () => false)) { await (hub === undefined ? this.connect() : this.beat(hub)) }
     }

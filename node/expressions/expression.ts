@@ -1,4 +1,3 @@
-import { z } from 'zod'
 import { quote } from '../../protocols/field-path.ts'
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import { lazy } from '../lazy.ts'
@@ -90,15 +89,4 @@ export function compileExpression (source: string, { variables, condition = fals
     const { message, position } = explain(source, err)
     throw new ReachError('INVALID_CONFIG', message, { details: { position } })
   }
-}
-
-/** A setting that holds CEL. It stays text, so that it can be stored and sent. */
-export function expressionSetting (options?: ExpressionOptions): z.ZodString {
-  return z.string().superRefine((source, context) => {
-    try {
-      compileExpression(source, options)
-    } catch (err) {
-      context.addIssue({ code: 'custom', message: messageOf(err) })
-    }
-  })
 }

@@ -2,6 +2,7 @@ import { ABSENCE, OFFER } from '../../protocols/broadcast/services.ts'
 import { waitUpTo } from '../../protocols/clock.ts'
 import { toFailure } from '../../protocols/failure.ts'
 import { SECOND } from '../../protocols/limits.ts'
+import { jittered } from '../../protocols/random.ts'
 import type { Feed } from './feed.ts'
 import type { TopicParts } from './parts.ts'
 import type { Contact, Progress } from '../../protocols/broadcast/services.ts'
@@ -143,7 +144,7 @@ export class Follower {
     if (code === 'DENIED' || (details?.refused === true && presence !== 'online')) { this.settle(() => 'missing') }
     this.mustPush = this.isLagging = true
     this.feed.heard(this, false)
-    const wait = Math.min(this.isAwaited ? SECOND : LONGEST_WAIT, FIRST_WAIT * 2 ** this.failures++) * (0.5 + random.fraction() / 2)
+    const wait = jittered(Math.min(this.isAwaited ? SECOND : LONGEST_WAIT, FIRST_WAIT * 2 ** this.failures++), random)
     await waitUpTo(clock, wait, new Promise<void>(resolve => { this.interrupt = resolve }))
   }
 

@@ -2,6 +2,7 @@ import { Wire } from '../channel/wire.ts'
 import { within } from '../clock.ts'
 import { toFailure } from '../failure.ts'
 import { DIAL_TIMEOUT, SECOND } from '../limits.ts'
+import { jittered } from '../random.ts'
 import { Frame, count, text } from './frames.ts'
 import type { Priority } from '../channel/priority.ts'
 import type { Clock, Timer } from '../clock.ts'
@@ -86,7 +87,7 @@ export class Redial {
   /** At once the first time, and with a growing wait while wires keep failing. */
   soon (): void {
     if (this.attempt !== undefined || this.timer !== undefined || this.stopped) { return }
-    const wait = this.failures === 0 ? 0 : Math.min(LONGEST_WAIT, FIRST_WAIT * 2 ** (this.failures - 1)) * (0.5 + this.parts.random.fraction() / 2)
+    const wait = this.failures === 0 ? 0 : jittered(Math.min(LONGEST_WAIT, FIRST_WAIT * 2 ** (this.failures - 1)), this.parts.random)
     this.timer = this.parts.clock.after(wait, () => { this.now() })
   }
 

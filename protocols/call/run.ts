@@ -2,7 +2,7 @@ import { failureToWire, toFailure, toReachError } from '../failure.ts'
 import { Fifo } from '../fifo.ts'
 import { MiB } from '../limits.ts'
 import { sharedController } from '../shared-controller.ts'
-import { OUTPUT, encode, pack } from '../value/codec.ts'
+import { NIL, OUTPUT, encode, pack } from '../value/codec.ts'
 import { Frame, ITEM_WINDOW, ITEM_WINDOW_BYTES } from './frames.ts'
 import type { Expiring } from './deadlines.ts'
 import type { Hop } from './handoff.ts'
@@ -12,7 +12,6 @@ import type { Failure } from '../failure.ts'
 import type { Credential } from '../membership/credential.ts'
 import type { ErrorCode } from '../reach-error.ts'
 
-const NOTHING = Uint8Array.of(0xc0)
 const PROGRESS = { ...OUTPUT, name: 'progress' }
 /** Progress is news, not data: behind this much, it is dropped. */
 const PROGRESS_BACKLOG = MiB
@@ -56,7 +55,7 @@ export class Run implements Expiring {
   /** Called once, when `working` ends. */
   onDone?: (error?: ErrorCode) => void = undefined
   private lastKind = -1
-  private lastValue: Uint8Array = NOTHING
+  private lastValue: Uint8Array = NIL
   private items?: Items = undefined
   private chain?: Uint8Array = undefined
   private controller?: AbortController = undefined
@@ -85,7 +84,7 @@ export class Run implements Expiring {
 
   /** Tells the sender of a notice that it will run. From here on it runs unattended. */
   accept (): void {
-    if (this.arrival.isNotice) { this.say(Frame.RESULT, NOTHING) }
+    if (this.arrival.isNotice) { this.say(Frame.RESULT, NIL) }
   }
 
   /** The handler did not start, so the caller may go elsewhere. */
@@ -117,7 +116,7 @@ export class Run implements Expiring {
   }
 
   end (): void {
-    if (this.working) { this.conclude(Frame.END, NOTHING) }
+    if (this.working) { this.conclude(Frame.END, NIL) }
   }
 
   progress (value: unknown): void {
@@ -173,7 +172,7 @@ export class Run implements Expiring {
 
   private encodeOutput (value: unknown): Uint8Array | undefined {
     if (!this.working) { return undefined }
-    if (this.arrival.isNotice) { return NOTHING }
+    if (this.arrival.isNotice) { return NIL }
     try {
       return encode(value, OUTPUT)
     } catch (err) {

@@ -1,7 +1,7 @@
 import { Uint8ArrayList } from 'uint8arraylist'
 import { KiB, MiB } from '../limits.ts'
 import { toError } from '../reach-error.ts'
-import { decode, pack } from '../value/codec.ts'
+import { NIL, decode, pack } from '../value/codec.ts'
 import { Outbox } from './outbox.ts'
 import { TOLERANCE } from './priority.ts'
 import { RECORD_HEADER, RecordReader, receivedRecord } from './records.ts'
@@ -30,7 +30,6 @@ export class MalformedFrame extends Error {}
 const BATCH_WEIGHT = 128
 const CALL_WEIGHT = 4
 const BATCH_BYTES = 32 * KiB
-const NIL = Uint8Array.of(0xc0)
 const NO_BYTES = new Uint8ArrayList()
 const ARRAY_16 = 0xdc
 

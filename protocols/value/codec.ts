@@ -8,6 +8,9 @@ import type { ValueRole } from './sendable.ts'
 export const INPUT: ValueRole = { name: 'input', invalid: 'INVALID_INPUT', maxBytes: MAX_VALUE_BYTES }
 export const OUTPUT: ValueRole = { name: 'output', invalid: 'INVALID_OUTPUT', maxBytes: MAX_VALUE_BYTES }
 
+/** Null, packed: the value of a frame that has none. */
+export const NIL = Uint8Array.of(0xc0)
+
 const packr = new Packr({ useRecords: false, variableMapSize: true, moreTypes: true, copyBuffers: true })
 const mapUnpackr = new Unpackr({ useRecords: false, mapsAsObjects: false, copyBuffers: true })
 
