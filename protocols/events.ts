@@ -63,6 +63,8 @@ export interface EventMap {
   refusal: { bound: string, peer?: string }
   /** A newer edition of one of the network's documents, such as its policy, is in force here. */
   document: { name: string, counter: number, hub: string }
+  /** A new edition of the policy is in force here. `hub` signed it. */
+  policy: { counter: number, hub: string, tenants: string[], rules: number }
   /** A publisher stopped, and these subscribers had not confirmed its last messages. */
   unconfirmed: { missing: string[] }
   hub: { id: string, connected: boolean }

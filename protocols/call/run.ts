@@ -52,6 +52,8 @@ export class Run implements Expiring {
   queued = false
   /** Counts the calls that its capability is running or has queued, this one among them. */
   crowd?: { readonly load: number } = undefined
+  /** The name of the policy's rule that let it in or refused it. Undefined in a tenant that has no rules. */
+  rule?: string = undefined
   /** Called once, when `working` ends. */
   onDone?: (error?: ErrorCode) => void = undefined
   private lastKind = -1

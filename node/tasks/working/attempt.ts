@@ -52,6 +52,7 @@ export class Attempt implements Work, Fence {
   working = true
   /** Whether it waits behind the capability's limits, so that its handler has not started. */
   queued = false
+  rule?: string = undefined
   onDone?: (error?: ErrorCode) => void = undefined
   /** Progress and items that are not stored yet. */
   news: News[] = []
