@@ -55,6 +55,8 @@ export interface HubParts {
   routing: RoutingDesk
   /** Whether to leave a notice under `REACH_HOME`. */
   isOnDisk: boolean
+  /** Commands beside the hub trust this certificate, whatever name it is for. */
+  httpCert?: string
   serveHttp?(hub: Hub): Promise<HttpSide>
 }
 
@@ -212,7 +214,7 @@ export class ReachHub implements Hub {
     database.set('local invite', Buffer.from(id))
     const addresses = [...new Set([...member.stack.transportManager.getAddrs().map(String), ...this.addresses])].slice(0, MAX_ADDRESSES)
     const invite = invites.make({ ttl: 'never' }, this.#hubs(addresses), id)
-    const notice: LocalHub = { version: 1, network: this.network, pid: process.pid, invite, url: this.#http?.url, token: this.#token }
+    const notice: LocalHub = { version: 1, network: this.network, pid: process.pid, invite, url: this.#http?.url, cert: this.#parts.httpCert, token: this.#token }
     try {
       storage.write(localHubPath(storage, this.id), JSON.stringify(notice))
       this.#noticed = true

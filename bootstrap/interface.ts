@@ -1,3 +1,4 @@
+import type { HttpAccess } from '../node/http/settings.ts'
 import type { Adapter } from '../node/interface.ts'
 import type { TaskDetail, TaskQuery, TaskSummary } from '../node/tasks/interface.ts'
 import type { Capability } from '../protocols/card.ts'
@@ -12,7 +13,7 @@ export interface HubOptions {
   /** Where members should dial, if that is not where the hub listens. It takes DNS names. */
   announce?: string | string[]
   /** The admin API and health checks. Default: port 8501 on loopback. */
-  http?: { port?: number, host?: string } | false
+  http?: { port?: number, host?: string } & HttpAccess | false
   /** Default: `hub` under `REACH_HOME`. False keeps everything in memory, so the network ends with the hub. */
   dataDir?: string | false
   /** From `hub.invite({ hub: true })`: joins that network as one more hub. It is not needed after the first start. */

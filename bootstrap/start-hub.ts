@@ -1,6 +1,7 @@
 import { join, resolve } from 'node:path'
 import { z } from 'zod'
 import { Database, unusable } from '../node/database.ts'
+import { httpAccess } from '../node/http/settings.ts'
 import { Documents } from '../node/member/documents.ts'
 import { Member } from '../node/member/member.ts'
 import { addressSetting, checkSettings, dataDirSetting, settings } from '../node/options.ts'
@@ -29,7 +30,7 @@ import type { Invite } from '../protocols/membership/invite.ts'
 
 const MAX_CONNECTIONS = 32_768
 
-const httpOptions = settings({ port: z.number().int().min(0).max(65535).default(8501), host: z.string().min(1).default('127.0.0.1') })
+const httpOptions = settings({ port: z.number().int().min(0).max(65535).default(8501), host: z.string().min(1).default('127.0.0.1'), ...httpAccess })
 
 export const hubOptions = settings({
   listen: addressSetting.refine(addresses => addresses.length > 0, 'a hub must listen somewhere').default(['/ip4/0.0.0.0/tcp/8500']),
@@ -75,8 +76,8 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const mailbox = new MailboxService({ database, clock, events, member, directory: service.directory })
   serveRollCall(member.services, service.directory, clock)
   const { http } = options
-  const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, events)
-  return { platform, events, database, authority, invites, roll, member, service, mailbox, switchboard, press, routing, serveHttp, isOnDisk: options.dataDir !== false }
+  const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, events, platform)
+  return { platform, events, database, authority, invites, roll, member, service, mailbox, switchboard, press, routing, serveHttp, httpCert: http?.cert === undefined ? undefined : resolve(http.cert), isOnDisk: options.dataDir !== false }
 }
 
 /** The invite, if this hub has still to join with it. It has joined once it has said where it is. */

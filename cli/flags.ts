@@ -60,12 +60,25 @@ export function withBasics (command: Command): Command {
     .option('--config <file>', 'a YAML file of settings (or REACH_CONFIG)')
 }
 
+/** For a command that serves HTTP, whose settings are under `http`. */
+export function withHttpAccess (command: Command): Command {
+  return command
+    .optionsGroup('Guarding the HTTP side:')
+    .option('--http-cert <file>', 'serve TLS with this certificate, in PEM')
+    .option('--http-key <file>', 'its private key')
+    .option('--http-client-ca <file>', 'demand a client certificate under this CA')
+    .option('--http-allow <range>', 'take connections only from this address or CIDR range; may be repeated', collect)
+}
+
 /** For a command that uses `invocation.hub()`. */
 export function withHub (command: Command): Command {
   return withBasics(command)
     .optionsGroup('Away from the hub:')
     .option('--url <url>', 'the hub\'s HTTP side (or REACH_URL)')
     .option('--token <token>', 'what `reach token` prints (or REACH_TOKEN, which other users cannot see)')
+    .option('--ca-file <file>', 'the CA that the hub\'s certificate is under, if it is a private one (or REACH_CA_FILE)')
+    .option('--cert-file <file>', 'a client certificate, for mutual TLS (or REACH_CERT_FILE)')
+    .option('--key-file <file>', 'its private key (or REACH_KEY_FILE)')
 }
 
 /** For a command that uses `invocation.asMember()`. */

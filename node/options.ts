@@ -31,6 +31,13 @@ const tcpAddress = z.string().refine(text => isMultiaddr(text) && isDialable(mul
 /** One address, or a list. */
 export const addressSetting = z.preprocess(value => typeof value === 'string' ? [value] : value, z.array(tcpAddress).max(MAX_ADDRESSES))
 
+export const pathSetting = z.string('must be the path of a file').min(1).refine(text => !text.includes('-----BEGIN'), 'must be the path of a file, and not its text')
+
+/** One, or a list that is not empty. */
+export function listSetting<Item extends z.ZodType<string>> (item: Item): z.ZodType<string[], string | string[]> {
+  return z.preprocess(value => Array.isArray(value) ? value : [value], z.array(item).min(1, 'must not be empty')) as z.ZodType<string[], string | string[]>
+}
+
 export const dataDirSetting = z.union([z.string().min(1), z.literal(false)], 'must be a path, or false')
 
 export function callback<Signature> (): z.ZodType<Signature> {

@@ -6,12 +6,14 @@ import { quote } from '../../protocols/field-path.ts'
 import { ReachError, codeOf } from '../../protocols/reach-error.ts'
 import { adminApi } from './api.ts'
 import type { HttpSide } from '../../node/http/listen.ts'
+import type { HttpAccess } from '../../node/http/settings.ts'
 import type { Endpoint } from '../../node/platform/network.ts'
+import type { Platform } from '../../node/platform/platform.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Hub } from '../interface.ts'
 
 /** The hub's HTTP side. A route is open only if it is added before the token check. */
-export async function serveHttp (hub: Hub, on: Endpoint, events: Events): Promise<HttpSide> {
+export async function serveHttp (hub: Hub, on: Endpoint & HttpAccess, events: Events, platform: Platform): Promise<HttpSide> {
   const app = new Hono()
   app.get('/healthz', context => context.json({ status: 'ok' }))
   // The port opens after all else has started, and closes as soon as the hub begins to stop.
@@ -25,5 +27,5 @@ export async function serveHttp (hub: Hub, on: Endpoint, events: Events): Promis
     if (codeOf(err) === 'TOO_LARGE') { events.refuse('http body') }
     return errorReply(err)
   })
-  return listenHttp(app.fetch, on, events)
+  return listenHttp(app.fetch, on, events, platform)
 }

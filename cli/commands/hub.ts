@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { collect, withBasics } from '../flags.ts'
+import { collect, withBasics, withHttpAccess } from '../flags.ts'
 import { action } from '../invocation.ts'
 import type { Hub } from '../../bootstrap/interface.ts'
 import type { Output } from '../output.ts'
@@ -32,7 +32,7 @@ async function greet (hub: Hub, output: Output): Promise<void> {
 }
 
 export function register (program: Command): void {
-  withBasics(program.command('hub')
+  withHttpAccess(withBasics(program.command('hub')
     .summary('run a hub; its first start makes the network')
     .description('Run a hub, which admits members and caches the directory. Its first start makes the network.')
     .option('--listen <multiaddr>', 'where agents connect; may be repeated (default: /ip4/0.0.0.0/tcp/8500)', collect)
@@ -42,7 +42,7 @@ export function register (program: Command): void {
     .option('--invite <invite>', 'join a network as one more hub, with an invite from `reach invite --hub`; needed on the first start only')
     .option('--relay-rate <bytes>', 'what each member may send through it, as a relay, in a second (default: 100000000)')
     .option('--routing <file>', 'the network\'s aliases, synonyms, adapters and vocabulary, as for `reach route apply`')
-    .option('--data-dir <folder>', 'where the network\'s keys and members are kept (default: hub, under REACH_HOME)'))
+    .option('--data-dir <folder>', 'where the network\'s keys and members are kept (default: hub, under REACH_HOME)')))
     .action(action(async ({ settings, output, interrupted }) => {
       const { createHub } = await import('../../bootstrap/index.ts')
       const hub = await createHub(settings)

@@ -17,9 +17,14 @@ function read (path: string): string {
 /** A path in the file is taken from the file's own folder, so that it means the same wherever the command runs. */
 export function readSettingsFile (path: string): Settings {
   const settings = parseYaml(SETTINGS, read(path), path)
-  for (const key of ['dataDir', 'routing'] as const) {
-    const given = settings[key]
-    if (typeof given === 'string') { settings[key] = resolve(dirname(path), given.replace(/^~(?=\/|$)/, homedir)) }
+  const anchor = <Group extends Record<string, unknown>>(group: Group | undefined, keys: Array<keyof Group>): void => {
+    for (const key of keys) {
+      const given = group?.[key]
+      if (typeof given === 'string') { Object.assign(group ?? {}, { [key]: resolve(dirname(path), given.replace(/^~(?=\/|$)/, homedir)) }) }
+    }
   }
+  anchor(settings, ['dataDir', 'routing'])
+  anchor(settings, ['caFile', 'certFile', 'keyFile'])
+  anchor(settings.http, ['cert', 'key', 'clientCa'])
   return settings
 }

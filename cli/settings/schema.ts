@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { DURATION_RULE, duration } from '../../node/duration.ts'
-import { addressSetting, dataDirSetting, settings } from '../../node/options.ts'
+import { httpAccess } from '../../node/http/settings.ts'
+import { addressSetting, dataDirSetting, pathSetting, settings } from '../../node/options.ts'
 import { plainName } from '../../protocols/names.ts'
 
 const RATE_RULE = 'must be a number of bytes a second, such as 1e7'
@@ -11,7 +12,8 @@ function orText<Schema extends z.ZodType> (read: (text: string) => unknown, sche
   return z.preprocess(value => typeof value === 'string' ? read(value) : value, schema) as z.ZodType<z.output<Schema>>
 }
 
-const addresses = orText(text => text.split(',').map(part => part.trim()), addressSetting)
+const commas = (text: string): string[] => text.split(',').map(part => part.trim())
+const addresses = orText(commas, addressSetting)
 const port = orText(text => /^\d+$/.test(text) ? Number(text) : text, z.int(PORT_RULE).min(0, PORT_RULE).max(65535, PORT_RULE))
 
 const url = z.url({ protocol: /^https?$/, error: 'must be a URL such as http://127.0.0.1:8501', abort: true })
@@ -23,10 +25,13 @@ export const SETTINGS = settings({
   announce: addresses.optional(),
   dataDir: orText(text => text === 'false' ? false : text, dataDirSetting).optional(),
   relayRate: orText(Number, z.number(RATE_RULE).positive(RATE_RULE)).optional(),
-  http: settings({ port: port.optional(), host: z.string().min(1).optional() }).optional(),
+  http: settings({ port: port.optional(), host: z.string().min(1).optional(), ...httpAccess, allow: orText(commas, httpAccess.allow.unwrap()).optional() }).optional(),
   routing: z.string().min(1).optional(),
   url: url.optional(),
   token: z.string().trim().regex(/^[\w.~+/=-]+$/, 'must be the text that `reach token` prints').optional(),
+  caFile: pathSetting.optional(),
+  certFile: pathSetting.optional(),
+  keyFile: pathSetting.optional(),
   invite: z.string().optional(),
   tenant: plainName.optional(),
   timeout: duration.optional(),

@@ -3,13 +3,19 @@ import { createServer } from 'node:http'
 import { isIPv6 } from 'node:net'
 import { getRequestListener } from '@hono/node-server'
 import { SECOND } from '../../protocols/limits.ts'
+import { systemPlatform } from '../platform/system.ts'
 import { isWildcardHost } from '../stack/addresses.ts'
 import { cannotListen } from '../stack/tcp-transport.ts'
+import { allowList } from './allow-list.ts'
+import { tlsServer } from './tls-server.ts'
+import type { HttpAccess } from './settings.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Endpoint } from '../platform/network.ts'
-import type { AddressInfo } from 'node:net'
+import type { Platform } from '../platform/platform.ts'
+import type { AddressInfo, Socket } from 'node:net'
 
 const MAX_CONNECTIONS = 1024
+const TIMEOUTS = { headersTimeout: 10 * SECOND, requestTimeout: 30 * SECOND }
 
 export interface HttpSide {
   url: string
@@ -21,14 +27,27 @@ function hostAndPort ({ host, port }: Endpoint): string {
 }
 
 /** Serves a Hono app's `fetch` on a real port. */
-export async function listenHttp (fetch: Parameters<typeof getRequestListener>[0], on: Endpoint, events: Events): Promise<HttpSide> {
+export async function listenHttp (fetch: Parameters<typeof getRequestListener>[0], on: Endpoint & HttpAccess, events: Events, platform: Platform = systemPlatform()): Promise<HttpSide> {
   // By default the adapter replaces Request and Response for the whole process, which is not ours.
   const answer = getRequestListener(fetch, { overrideGlobalObjects: false })
-  const server = createServer({ headersTimeout: 10 * SECOND, requestTimeout: 30 * SECOND }, (request, response) => { void answer(request, response) })
+  const isSecure = (on.cert ?? on.key ?? on.clientCa) !== undefined
+  const server = isSecure ? tlsServer(on, TIMEOUTS, events, platform) : createServer(TIMEOUTS)
+  server.on('request', (request, response) => { void answer(request, response) })
+  const isAllowed = on.allow === undefined ? () => true : allowList([on.allow].flat())
+  // The server's own list leaves out those in mid-handshake, and those that were upgraded.
+  const sockets = new Set<Socket>()
+  server.on('connection', (socket: Socket) => {
+    if (isAllowed(socket.remoteAddress ?? '')) {
+      sockets.add(socket.once('close', () => sockets.delete(socket)))
+    } else {
+      events.refuse('http address')
+      socket.destroy()
+    }
+  })
   server.maxConnections = MAX_CONNECTIONS
   server.on('drop', () => { events.refuse('http connections') })
   try {
-    await once(server.listen(on), 'listening')
+    await once(server.listen(on.port, on.host), 'listening')
   } catch (err) {
     throw cannotListen(`${hostAndPort(on)} for HTTP`, err)
   }
@@ -36,10 +55,10 @@ export async function listenHttp (fetch: Parameters<typeof getRequestListener>[0
   server.on('error', () => {})
   const { address, port } = server.address() as AddressInfo
   return {
-    url: `http://${hostAndPort({ host: isWildcardHost(address) ? '127.0.0.1' : address, port })}`,
+    url: `${isSecure ? 'https' : 'http'}://${hostAndPort({ host: isWildcardHost(address) ? '127.0.0.1' : address, port })}`,
     async close () {
       const closed = once(server.close(), 'close')
-      server.closeAllConnections()
+      for (const socket of sockets) { socket.destroy() }
       await closed
     }
   }

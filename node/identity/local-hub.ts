@@ -9,6 +9,8 @@ const notice = z.object({
   pid: z.number().int().positive(),
   invite: z.string(),
   url: z.string().optional(),
+  /** The path of the certificate that its HTTP side shows. */
+  cert: z.string().optional(),
   token: z.string()
 })
 
