@@ -18,7 +18,7 @@ export class CatalogService {
   /** By tenant, and by reader. */
   private readonly readers = new Map<string, Set<string>>()
   private readonly tenants = new Map<string, Set<string>>()
-  private readonly entries = new WeakMap<Capability, CatalogEntry>()
+  private readonly entries = { bare: new WeakMap<Capability, CatalogEntry>(), withTerms: new WeakMap<Capability, CatalogEntry>() }
 
   constructor (private readonly member: Member, private readonly catalog: Catalog, private readonly events: Events) {
     member.services.provide(READ_CATALOG, (request, from) => this.read(request, from))
@@ -44,10 +44,10 @@ export class CatalogService {
     }
   }
 
-  private read ({ tenant, have, edition }: z.output<typeof READ_CATALOG.request>, from: Credential): z.input<typeof READ_CATALOG.reply> {
+  private read ({ tenant, have, edition, withTerms }: z.output<typeof READ_CATALOG.request>, from: Credential): z.input<typeof READ_CATALOG.reply> {
     this.enlist(from.id, tenant)
     if (edition === this.edition) { return { added: [], gone: [], edition } }
-    const { entries, cut } = this.draw(tenant, from)
+    const { entries, cut } = this.draw(tenant, from, withTerms)
     const gone = have.filter(digest => !entries.delete(digest))
     const added: CatalogEntry[] = []
     let characters = 0
@@ -59,15 +59,16 @@ export class CatalogService {
     return { added, gone, cut, edition: this.edition }
   }
 
-  private draw (tenant: string, caller: Credential): { entries: Map<string, CatalogEntry>, cut: boolean } {
+  private draw (tenant: string, caller: Credential, withTerms: boolean): { entries: Map<string, CatalogEntry>, cut: boolean } {
     const entries = new Map<string, CatalogEntry>()
     const wordings = new Set<string>()
+    const made = withTerms ? this.entries.withTerms : this.entries.bare
     let characters = 0
     // In a fixed order, so that an entry names the same provider from one read to the next.
     for (const { card } of this.catalog.online(tenant).sort((a, b) => a.card.id < b.card.id ? -1 : 1)) {
       for (const capability of callableOn(card, caller)) {
-        let entry = this.entries.get(capability)
-        if (entry === undefined) { this.entries.set(capability, entry = entryOf(capability, card.id)) }
+        let entry = made.get(capability)
+        if (entry === undefined) { made.set(capability, entry = entryOf(capability, card.id, withTerms)) }
         if (wordings.has(wordingOf(entry)) || !this.catalog.vocabulary.allows(entry.name)) { continue }
         characters += lengthOf(entry)
         if (entries.size === MAX_ENTRIES || characters > MAX_CATALOG_CHARACTERS) {

@@ -5,7 +5,7 @@ import { checkSettings, settings } from './options.ts'
 import type { Verbs } from './calling/verbs.ts'
 import type { Discovery } from './discovery/discovery.ts'
 import type { Identity } from './identity/identity.ts'
-import type { Agent, AskOptions, CallOptions, ExplainOptions, FanoutOptions, FanoutOutcome, FindOptions, Finding, IntentExplanation, Match, MatchOptions, PeerInfo, Provided, ProviderInfo, Stats } from './interface.ts'
+import type { Agent, AskOptions, CallOptions, CapabilityInfo, ExplainOptions, FanoutOptions, FanoutOutcome, FindOptions, Finding, IntentExplanation, Match, MatchOptions, PeerInfo, Provided, ProviderInfo, Stats } from './interface.ts'
 import type { Member } from './member/member.ts'
 import type { Reachability } from './paths/reachability.ts'
 import type { Platform } from './platform/platform.ts'
@@ -101,6 +101,10 @@ export class ReachAgent implements Agent {
 
   async ask<Output> (text: string, input?: unknown, options?: AskOptions): Promise<Output> {
     return await this.#parts.verbs.asking.ask(text, input, options) as Output
+  }
+
+  async capabilities (options?: MatchOptions): Promise<CapabilityInfo[]> {
+    return this.#parts.verbs.asking.list(options)
   }
 
   async explainIntent (text: string, options?: MatchOptions): Promise<IntentExplanation> {

@@ -1,4 +1,4 @@
-import type { IntentExplanation, IntentRoute, IntentSettings, Match, MatchOptions, VerdictOptions } from './intent/interface.ts'
+import type { CapabilityInfo, IntentExplanation, IntentRoute, IntentSettings, Match, MatchOptions, VerdictOptions } from './intent/interface.ts'
 import type { Adapter, BreakerOptions, Explanation, FanoutOutcome, Measures, ProviderRef } from './routing/interface.ts'
 import type { Accepted, CapabilityMap, Parsed, Received, Schema, Sent } from './schema-types.ts'
 import type { HandedOff, Handoff, HandoffOptions, Hop, Session, SessionRef } from './sessions/interface.ts'
@@ -215,6 +215,8 @@ export interface Agent<Map = CapabilityMap> extends Calling<Map>, Topical, Async
   rate(capability: Name<Map>, provider: string | { id: string }, score: number): Promise<void>
   /** Where the next call would go, and why each provider is kept or dropped. It runs no handler. */
   explain(capability: Name<Map>, options?: ExplainOptions): Promise<Explanation>
+  /** What this agent may call now, by name. It asks the hub. From then on, the `catalog` event tells of each change. */
+  capabilities(options?: MatchOptions): Promise<CapabilityInfo[]>
   /** What `ask` would do with a text. It calls nothing. */
   explainIntent(text: string, options?: MatchOptions): Promise<IntentExplanation>
   /** Keeps a text that proved to mean this capability as an example of it, in this agent's memory. */

@@ -4,6 +4,8 @@ import { service } from './call/service.ts'
 import { admitsTenant } from './card.ts'
 import { MiB } from './limits.ts'
 import { capabilityName, plainName } from './names.ts'
+import { bytes } from './signing.ts'
+import { pack } from './value/codec.ts'
 import type { Capability, Card } from './card.ts'
 import type { Credential } from './membership/credential.ts'
 
@@ -22,13 +24,18 @@ const digest = z.string().max(32)
 const WORDING_LENGTH = 16
 
 /** One way in which a capability is described. Providers that use the same words share an entry, which names one of them. */
-const entry = z.object({ digest, name: capabilityName, description: z.string(), examples: z.array(z.string()), provider: z.string() })
+const entry = z.object({ digest, name: capabilityName, description: z.string(), examples: z.array(z.string()), provider: z.string(), terms: bytes.optional() })
 
 export type CatalogEntry = z.output<typeof entry>
 
-export function entryOf ({ name, description = '', examples = [] }: Capability, provider: string): CatalogEntry {
+/** What a program needs to call a capability. Matching an intent needs none of it, so it is read only on request. */
+export type Terms = Pick<Capability, 'input' | 'output' | 'version' | 'idempotent'>
+
+export function entryOf ({ name, description = '', examples = [], input, output, version, idempotent }: Capability, provider: string, withTerms: boolean): CatalogEntry {
   const texts = { name, description: description.slice(0, MAX_TEXT), examples: examples.slice(0, MAX_EXAMPLES).map(example => example.slice(0, MAX_TEXT)) }
-  return { digest: hash('sha256', JSON.stringify(texts), 'base64url').slice(0, WORDING_LENGTH) + provider.slice(-8), ...texts, provider }
+  const terms = withTerms ? pack({ input, output, version, idempotent } satisfies Terms) : undefined
+  const wording = JSON.stringify(texts) + (terms === undefined ? '' : hash('sha256', terms))
+  return { digest: hash('sha256', wording, 'base64url').slice(0, WORDING_LENGTH) + provider.slice(-8), ...texts, provider, terms }
 }
 
 /** Equal for entries that differ in their provider alone. */
@@ -36,8 +43,8 @@ export function wordingOf ({ digest }: CatalogEntry): string {
   return digest.slice(0, WORDING_LENGTH)
 }
 
-export function lengthOf ({ name, description, examples }: { name: string, description: string, examples: readonly string[] }): number {
-  return examples.reduce((sum, example) => sum + example.length, name.length + description.length)
+export function lengthOf ({ name, description, examples, terms }: { name: string, description: string, examples: readonly string[], terms?: Uint8Array }): number {
+  return examples.reduce((sum, example) => sum + example.length, name.length + description.length + (terms?.length ?? 0))
 }
 
 /** What of a card this caller may call. Every catalog is drawn through here, whether by a hub or by a caller that has none. */
@@ -53,7 +60,8 @@ export const READ_CATALOG = service('$catalog.read', z.object({
   tenant: plainName,
   have: z.array(digest).max(MAX_ENTRIES),
   /** From this hub's last whole answer. If nothing has changed since, nothing is compared. */
-  edition: z.number().optional()
+  edition: z.number().optional(),
+  withTerms: z.boolean().default(false)
 }), z.object({
   added: z.array(entry),
   gone: z.array(digest),

@@ -5,11 +5,12 @@ import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import { ROUTING_DOCUMENT, Vocabulary, routingRules } from '../../protocols/routing-rules.ts'
 import { CatalogCopy } from './catalog-copy.ts'
 import { Intents } from './intents.ts'
+import { listCapabilities } from './listing.ts'
 import { Matcher, joinNaming } from './matcher.ts'
 import { DEFAULT_THRESHOLDS, verdictOn } from './thresholds.ts'
 import type { AskingSettings } from './asking.ts'
 import type { CatalogParts } from './catalog-copy.ts'
-import type { IntentRoute, Match, Thresholds } from './interface.ts'
+import type { CapabilityInfo, IntentRoute, Match, Thresholds } from './interface.ts'
 import type { Naming } from './naming.ts'
 import type { Document } from '../../protocols/document.ts'
 
@@ -106,6 +107,14 @@ export class Asker {
     return this.at(tenant, async desk => {
       if (!this.index(desk).offers(capability)) { await desk.copy.refresh() }
       this.index(desk).confirm(text, capability)
+    })
+  }
+
+  async list (tenant?: string): Promise<CapabilityInfo[]> {
+    return this.at(tenant, async ({ copy }) => {
+      await copy.detail()
+      await copy.glance()
+      return listCapabilities(copy.entries.filter(({ name }) => this.vocabulary.allows(name)))
     })
   }
 

@@ -11,7 +11,7 @@ import { namingSchema } from './naming.ts'
 import { answerWithin } from './patience.ts'
 import { thresholdsSchema } from './thresholds.ts'
 import type { Asker, AskerParts } from './asker.ts'
-import type { Decide, Embedder, IntentExplanation, IntentRoute, Match, MatchOptions } from './interface.ts'
+import type { CapabilityInfo, Decide, Embedder, IntentExplanation, IntentRoute, Match, MatchOptions } from './interface.ts'
 import type { Parent, Verbs } from '../calling/verbs.ts'
 import type { AskOptions } from '../interface.ts'
 
@@ -103,6 +103,11 @@ export class Asking {
     checkText(text)
     const { options: { tenant } } = checkSettings(z.object({ capability: capabilityName, options: settings({ tenant: plainName.optional() }) }), { capability, options: given }, 'confirm')
     return this.bounded({}, undefined, async asker => asker.confirm(text, capability, tenant))
+  }
+
+  async list (given: MatchOptions = {}): Promise<CapabilityInfo[]> {
+    const options = checkSettings(this.schemas.match, given, 'capabilities')
+    return this.bounded(options, undefined, async asker => asker.list(options.tenant))
   }
 
   private load (): Asker {

@@ -30,6 +30,8 @@ export class CatalogCopy {
   /** Of the present hub's last answer. */
   private edition?: number
   private isLoaded = false
+  /** Whether entries are read with their terms, and whether those in the copy were. */
+  private readonly terms = { wanted: false, read: false }
   /** Pushes that were heard, and how many of them the copy takes in. */
   private readonly pushes = { heard: 0, read: 0 }
   private readAt = -Infinity
@@ -49,7 +51,7 @@ export class CatalogCopy {
     const listed = [...this.listed.values()].filter(({ provider }) => this.survey?.cards.has(provider) !== true)
     const cards = [...this.survey?.cards.values() ?? []].filter(({ id }) => !trust.isRevoked(id))
     const surveyed = cards.flatMap(card => Array.from(callableOn(card, credential), capability => ({ capability, id: card.id })))
-    return [...listed, ...surveyed.slice(0, MAX_ENTRIES).map(({ capability, id }) => entryOf(capability, id))]
+    return [...listed, ...surveyed.slice(0, MAX_ENTRIES).map(({ capability, id }) => entryOf(capability, id, this.terms.wanted))]
   }
 
   /** Resolves once there is a copy that is good to match with. A warm one asks nobody. */
@@ -75,6 +77,13 @@ export class CatalogCopy {
     if (this.restedAt > now + GLANCES.burst * GLANCES.gap) { return }
     this.restedAt = Math.max(this.restedAt, now) + GLANCES.gap
     return this.refresh()
+  }
+
+  /** From now on, entries hold their terms. */
+  async detail (): Promise<void> {
+    this.terms.wanted = true
+    // A survey's cards hold them already.
+    if (!this.terms.read && this.survey === undefined) { await this.update() }
   }
 
   /** The hub says that the catalog has changed, or is a new one, whose editions are its own. */
@@ -139,12 +148,12 @@ export class CatalogCopy {
   /** The pages take effect together: with a rival missing, a match would be too sure. */
   private async read (): Promise<void> {
     const { clock, events, discovery: { hubLink } } = this.parts
-    const { tenant, pushes: { heard } } = this
+    const { tenant, pushes: { heard }, terms: { wanted: withTerms } } = this
     const have = new Map(this.listed)
     let isChanged = false
     this.readAt = clock.monotonic()
-    for (let known = this.edition; ; known = undefined) {
-      const { added, gone, edition, cut } = await hubLink.ask(READ_CATALOG, { tenant, have: [...have.keys()], edition: known })
+    for (let known = withTerms === this.terms.read ? this.edition : undefined; ; known = undefined) {
+      const { added, gone, edition, cut } = await hubLink.ask(READ_CATALOG, { tenant, have: [...have.keys()], edition: known, withTerms })
       for (const digest of gone) { have.delete(digest) }
       for (const entry of added) { have.set(entry.digest, entry) }
       isChanged ||= gone.length + added.length > 0
@@ -158,6 +167,7 @@ export class CatalogCopy {
     this.survey = undefined
     this.isLoaded = true
     this.pushes.read = heard
+    this.terms.read = withTerms
     if (!isChanged) { return }
     this.version++
     events.emit('catalog', { tenant, entries: have.size })

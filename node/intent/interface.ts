@@ -37,6 +37,18 @@ export interface MatchOptions {
   signal?: AbortSignal
 }
 
+/** A capability as its provider describes it. */
+export interface CapabilityInfo {
+  name: string
+  description: string
+  examples: string[]
+  /** JSON Schemas. For a generator, `output` is that of each item. */
+  input?: Record<string, unknown>
+  output?: Record<string, unknown>
+  version?: string
+  idempotent?: boolean
+}
+
 export interface FallbackInput {
   text: string
   input: unknown
