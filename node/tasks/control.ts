@@ -21,6 +21,7 @@ export const taskQuery = settings({
   side: z.enum(['sent', 'received']).optional(),
   state: z.enum([...TASK_STATES, 'unfinished']).optional(),
   capability: capabilityName.optional(),
+  label: z.string().nullable().optional(),
   limit: z.number().int().min(1).max(1000).default(100),
   before: z.string().optional()
 })

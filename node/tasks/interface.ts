@@ -31,6 +31,8 @@ export interface SubmitOptions extends FindOptions {
   order?: string
   /** The sender's own name for the task. Submitting it again, while the task is kept, opens the first and stores nothing. */
   ref?: string
+  /** The sender's own tag, by which `tasks.list` finds the task. It never leaves the sender. */
+  label?: string
   /** A capability that is sent the outcome, as a task whose input is a `TaskCallback`. */
   callback?: string | { capability: string, anchor?: unknown }
   session?: string | SessionRef
@@ -50,6 +52,7 @@ export interface TaskCallback {
 export interface Task<Output = unknown> {
   readonly id: string
   readonly capability: string
+  readonly label: string | undefined
   /** The latest that this agent knows of. */
   readonly state: TaskState
   /** The handler's result; for a generator, its items as an array. The signal ends the wait, not the task. */
@@ -79,6 +82,7 @@ export interface TaskSummary {
   state: TaskState
   /** The name of the agent at the other end, once there is one. */
   peer?: string
+  label?: string
   traceId: string
   created: number
   /** What it is waiting for, in words. */
@@ -97,6 +101,8 @@ export interface TaskQuery {
   /** `unfinished` is any state before the last. */
   state?: TaskState | 'unfinished'
   capability?: string
+  /** Null finds the tasks that have none. */
+  label?: string | null
   /** Default: 100. At most 1,000. */
   limit?: number
   /** An id: the list goes on from there. */

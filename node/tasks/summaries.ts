@@ -27,10 +27,14 @@ function waitOfReceived ({ queue, state, capability, error }: Received, provides
   return error === undefined ? 'a free slot' : 'its next try'
 }
 
+function labelOf (task: Either): string | undefined {
+  return 'from' in task ? undefined : task.label
+}
+
 export function summarise (task: Either, provides: (capability: string) => boolean): TaskSummary {
   const { id, capability, state, traceId, created, error } = task
   const [side, peer, waiting] = 'from' in task ? ['received', task.from.name, waitOfReceived(task, provides)] as const : ['sent', task.pin?.name, waitOfSent(task)] as const
-  return { id, side, capability, state, peer, traceId, created, waiting: hasEnded(state) ? undefined : waiting, error }
+  return { id, side, capability, state, peer, label: labelOf(task), traceId, created, waiting: hasEnded(state) ? undefined : waiting, error }
 }
 
 /** Most tasks have ended, so the index of queues is no help in finding those, and `|| ''` keeps it from being used. */
@@ -41,9 +45,10 @@ function queuesOf (state: TaskQuery['state']): string {
 }
 
 /** Reads a page at a time, so that a long search holds up no other work. */
-export async function listTasks (store: Store, { side, state, capability, limit, before }: TaskQuery & { limit: number }): Promise<Either[]> {
+export async function listTasks (store: Store, { side, state, capability, label, limit, before }: TaskQuery & { limit: number }): Promise<Either[]> {
   const queues = queuesOf(state)
   const matches = (task: Either): boolean => (state === undefined || state === 'unfinished' || task.state === state) && (capability === undefined || task.capability === capability) &&
+    (label === undefined || (labelOf(task) ?? null) === label) &&
     // A task that was given back is another store's now.
     !('from' in task && task.state === 'pending')
   const read = async (name: 'outbox' | 'inbox', above: string, below: string): Promise<Either[]> => (

@@ -16,6 +16,7 @@ const eventOptions = settings({ from: z.number().int().nonnegative().default(0),
 export class TaskHandle implements Task {
   readonly id: string
   readonly capability: string
+  readonly label: string | undefined
   readonly #watch: Watch
   readonly #watches: Watches
   readonly #store: Store
@@ -23,6 +24,7 @@ export class TaskHandle implements Task {
   constructor (task: Sent, watches: Watches, store: Store) {
     this.id = task.id
     this.capability = task.capability
+    this.label = task.label
     this.#watch = watches.open(task)
     this.#watches = watches
     this.#store = store

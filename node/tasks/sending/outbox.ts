@@ -21,7 +21,7 @@ export const BEHIND = 'behind'
 
 export const TASK_INPUT = { ...INPUT, maxBytes: MAX_TASK_BYTES }
 
-export interface Submission extends Pick<Sent, 'id' | 'target' | 'wanted' | 'reliability' | 'callback'> {
+export interface Submission extends Pick<Sent, 'id' | 'target' | 'wanted' | 'reliability' | 'callback' | 'label'> {
   parcel: Parcel
 }
 
@@ -29,13 +29,14 @@ export function targetOf (capability: string, { tenant, ...selection }: Sent['wa
   return `${tenant}/${capability}${Object.values(selection).some(value => value !== undefined) ? `/${digest(selection)}` : ''}`
 }
 
-export function * add (tx: Tx, { id, target, wanted, reliability, callback, parcel }: Submission): Sql<Sent> {
+export function * add (tx: Tx, { id, target, wanted, reliability, callback, label, parcel }: Submission): Sql<Sent> {
   const { now } = tx
   const { capability, traceId, key, line } = parcel
   const packed = pack(parcel)
   const task: Sent = { id, capability, traceId, created: now, size: packed.length, state: 'pending', count: 0, tail: [], round: 0, queue: ROUTE + target, due: now, target, wanted }
   if (reliability !== undefined) { task.reliability = reliability }
   if (key !== undefined) { task.key = key }
+  if (label !== undefined) { task.label = label }
   if (callback !== undefined) { task.callback = callback }
   if (line !== undefined) { yield * tx.outbox.joinLine(Object.assign(task, { line })) }
   append(task, noted('pending', now))

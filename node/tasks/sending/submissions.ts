@@ -34,6 +34,7 @@ const submitOptions = settings({
   key: name,
   order: name,
   ref: name,
+  label: name,
   callback: z.preprocess(value => typeof value === 'string' ? { capability: value } : value, settings({ capability: capabilityName, anchor: z.unknown().optional() })).optional()
 })
 
@@ -70,7 +71,7 @@ export class Submissions {
   async submit (capability: string, input: unknown, given?: SubmitOptions, parent?: Origin, handoff?: CallContext['handoff']): Promise<Task> {
     if (typeof capability !== 'string' || !CAPABILITY_NAME.test(capability)) { throw new ReachError('INVALID_INPUT', `${quote(String(capability))} is not a capability name, which ${CAPABILITY_RULE}`) }
     const own = this.parts.identity.credential.tenant
-    const { key, order, ref, callback, session, metadata, tenant = own, ...chosen } = given === undefined ? NO_OPTIONS : checkSettings(submitOptions, given, 'submit')
+    const { key, order, ref, label, callback, session, metadata, tenant = own, ...chosen } = given === undefined ? NO_OPTIONS : checkSettings(submitOptions, given, 'submit')
     const picky = Object.values(chosen).some(value => value !== undefined)
     const wanted = picky ? { ...decode(encode(chosen, OPTION)) as typeof chosen, tenant } : { tenant }
     const context = writeContext(this.parts.sessions.choose(session, parent?.place), { metadata, tenant }, handoff)
@@ -98,7 +99,7 @@ export class Submissions {
       if (full !== undefined) { throw toReachError(full) }
       parcel.line &&= digest(salt, order)
       const id = ref === undefined ? this.newId(onDisk) : `d${digest(salt, capability, ref)}`
-      return { stored: sender.submit({ id, target, wanted, reliability, callback: then, parcel }, ref !== undefined) }
+      return { stored: sender.submit({ id, target, wanted, reliability, callback: then, label, parcel }, ref !== undefined) }
     })
     this.turn = queued.catch(() => {})
     this.submitting++

@@ -26,5 +26,5 @@ function packing<Task extends TaskRecord> (own: Array<keyof Task>): Packing<Task
   }
 }
 
-export const SENT_PACKING = packing<Sent>(['target', 'wanted', 'key', 'callback', 'pin', 'last', 'cancelling'])
+export const SENT_PACKING = packing<Sent>(['target', 'wanted', 'key', 'callback', 'pin', 'last', 'cancelling', 'label'])
 export const RECEIVED_PACKING = packing<Received>(['from', 'byMail', 'ready', 'base', 'told', 'attempt', 'tries', 'holder', 'key', 'followed'])

@@ -50,6 +50,7 @@ export interface Sent extends TaskRecord {
   target: string
   wanted: Wanted & { tenant: string }
   key?: string
+  label?: string
   callback?: { capability: string, tenant: string, anchor: Uint8Array }
   pin?: Pin
   /** The store that had it last, and whether to go back there. */
