@@ -4,15 +4,26 @@ import aegir from 'aegir/eslint.config.js'
 const LAYERS = ['protocols', 'node', 'bootstrap', 'sim', 'cli']
 const { parser } = aegir.findLast(config => config.languageOptions?.parser?.meta?.name === 'typescript-eslint/parser').languageOptions
 
-export default LAYERS.slice(0, -1).map((layer, index) => ({
-  files: [`${layer}/**/*.ts`],
+const above = layer => ({
+  regex: `^(\\.\\./)+(${LAYERS.slice(LAYERS.indexOf(layer) + 1).join('|')})/`,
+  message: `Imports point one way: ${LAYERS.toReversed().join(' > ')}.`
+})
+
+const AGENT_PARTS = ['calling', 'discovery', 'identity', 'intent', 'member', 'paths', 'policy', 'providing', 'routing', 'sessions', 'stack', 'tasks', 'topics', 'workflows']
+const insides = {
+  regex: `^(\\.\\./)+((${AGENT_PARTS.join('|')})/(?!interface\\.ts)|(agent|start-agent|database)\\.ts)`,
+  message: 'A gateway is built on the public Agent interface alone. Add what it lacks to that.'
+}
+
+const forbid = (folder, patterns, ignores = []) => ({
+  files: [`${folder}/**/*.ts`],
+  ignores,
   languageOptions: { parser },
-  rules: {
-    'no-restricted-imports': ['error', {
-      patterns: [{
-        regex: `^(\\.\\./)+(${LAYERS.slice(index + 1).join('|')})/`,
-        message: `Imports point one way: ${LAYERS.toReversed().join(' > ')}.`
-      }]
-    }]
-  }
-}))
+  rules: { 'no-restricted-imports': ['error', { patterns }] }
+})
+
+export default [
+  ...LAYERS.slice(0, -1).map(layer => forbid(layer, [above(layer)])),
+  // The one file that starts agents needs to give them a platform.
+  forbid('node/gateways', [above('node'), insides], ['node/gateways/agents.ts'])
+]

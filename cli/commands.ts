@@ -8,6 +8,7 @@ import type { Command } from 'commander'
 export const COMMANDS: Array<{ register(program: Command): void }> = await Promise.all([
   import('./commands/hub.ts'),
   import('./commands/relay.ts'),
+  import('./commands/gateway.ts'),
   import('./commands/invite.ts'),
   import('./commands/revoke.ts'),
   import('./commands/token.ts'),

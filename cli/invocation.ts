@@ -45,7 +45,7 @@ export function action<Flags = object> (work: (invocation: Invocation<Flags>) =>
     const interrupted = watchSignals()
     const [{ Output }, { loadSettings }] = await Promise.all([import('./output.ts'), import('./settings/load.ts')])
     const flags = this.optsWithGlobals()
-    const settings = await loadSettings(flags, this.options.map(option => option.attributeName()), process.env)
+    const settings = await loadSettings(flags, this.options.map(option => option.attributeName()), process.env, this.name())
     const output = new Output(process.stdout, flags.json === true)
     const signal = AbortSignal.any([interrupted, output.closed])
     const hub = async (): Promise<HubClient> => (await import('./hub-client.ts')).findHub(settings, signal)

@@ -3,8 +3,8 @@ import { join as joinPath } from 'node:path'
 import { localHub } from '../node/identity/local-hub.ts'
 import { systemPlatform } from '../node/platform/system.ts'
 import { startAgent } from '../node/start-agent.ts'
-import { readInvite } from '../protocols/membership/invite.ts'
-import { DEFAULT_TENANT, matchesPattern } from '../protocols/names.ts'
+import { nameWithin, readInvite } from '../protocols/membership/invite.ts'
+import { DEFAULT_TENANT } from '../protocols/names.ts'
 import { ReachError, codeOf } from '../protocols/reach-error.ts'
 import { COMMAND_NAME } from './command-name.ts'
 import type { HubClient } from './hub-client.ts'
@@ -21,7 +21,7 @@ function place (key: string): string {
  */
 async function joinWith (text: string): Promise<Agent> {
   const invite = readInvite(text)
-  const name = matchesPattern(invite.name, COMMAND_NAME) ? COMMAND_NAME : invite.name.replace('*', 'cli').replaceAll('*', '')
+  const name = nameWithin(invite, COMMAND_NAME, 'cli')
   return startAgent({ name, invite: text, listen: [] }, systemPlatform({ ...process.env, REACH_HOME: place(invite.id) }))
 }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { DURATION_RULE, duration } from '../../node/duration.ts'
+import { gatewayShape } from '../../node/gateways/settings.ts'
 import { httpAccess } from '../../node/http/settings.ts'
 import { addressSetting, dataDirSetting, pathSetting, settings } from '../../node/options.ts'
 import { plainName } from '../../protocols/names.ts'
@@ -26,6 +27,14 @@ export const SETTINGS = settings({
   dataDir: orText(text => text === 'false' ? false : text, dataDirSetting).optional(),
   relayRate: orText(Number, z.number(RATE_RULE).positive(RATE_RULE)).optional(),
   http: settings({ port: port.optional(), host: z.string().min(1).optional(), ...httpAccess, allow: orText(commas, httpAccess.allow.unwrap()).optional() }).optional(),
+  gateway: settings({
+    ...gatewayShape,
+    port: port.optional(),
+    maxBody: orText(Number, gatewayShape.maxBody.unwrap()).optional(),
+    allow: orText(commas, gatewayShape.allow.unwrap()).optional(),
+    hosts: orText(commas, gatewayShape.hosts.unwrap()).optional(),
+    origins: orText(commas, gatewayShape.origins.unwrap()).optional()
+  }).optional(),
   routing: z.string().min(1).optional(),
   url: url.optional(),
   token: z.string().trim().regex(/^[\w.~+/=-]+$/, 'must be the text that `reach token` prints').optional(),

@@ -12,7 +12,9 @@ import type { HttpAccess } from './settings.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Endpoint } from '../platform/network.ts'
 import type { Platform } from '../platform/platform.ts'
+import type { IncomingMessage, RequestListener } from 'node:http'
 import type { AddressInfo, Socket } from 'node:net'
+import type { Duplex } from 'node:stream'
 
 const MAX_CONNECTIONS = 1024
 const TIMEOUTS = { headersTimeout: 10 * SECOND, requestTimeout: 30 * SECOND }
@@ -20,6 +22,11 @@ const TIMEOUTS = { headersTimeout: 10 * SECOND, requestTimeout: 30 * SECOND }
 export interface HttpSide {
   url: string
   close(): Promise<void>
+}
+
+export interface HttpHandlers {
+  request: RequestListener
+  upgrade?(request: IncomingMessage, socket: Duplex, head: Buffer): void
 }
 
 function hostAndPort ({ host, port }: Endpoint): string {
@@ -30,9 +37,14 @@ function hostAndPort ({ host, port }: Endpoint): string {
 export async function listenHttp (fetch: Parameters<typeof getRequestListener>[0], on: Endpoint & HttpAccess, events: Events, platform: Platform = systemPlatform()): Promise<HttpSide> {
   // By default the adapter replaces Request and Response for the whole process, which is not ours.
   const answer = getRequestListener(fetch, { overrideGlobalObjects: false })
+  return serveHttp({ request: (request, response) => { void answer(request, response) } }, on, events, platform)
+}
+
+export async function serveHttp ({ request, upgrade }: HttpHandlers, on: Endpoint & HttpAccess, events: Events, platform: Platform): Promise<HttpSide> {
   const isSecure = (on.cert ?? on.key ?? on.clientCa) !== undefined
   const server = isSecure ? tlsServer(on, TIMEOUTS, events, platform) : createServer(TIMEOUTS)
-  server.on('request', (request, response) => { void answer(request, response) })
+  server.on('request', request)
+  if (upgrade !== undefined) { server.on('upgrade', upgrade) }
   const isAllowed = on.allow === undefined ? () => true : allowList([on.allow].flat())
   // The server's own list leaves out those in mid-handshake, and those that were upgraded.
   const sockets = new Set<Socket>()

@@ -22,6 +22,10 @@ const STATUS: Record<ErrorCode, number> = {
   TIMEOUT: 504
 }
 
+export function statusOf (code: ErrorCode): number {
+  return STATUS[code]
+}
+
 export function jsonReply (value: unknown, status = 200, headers: Record<string, string> = {}): Response {
   return new Response(toJson(value), { status, headers: { 'content-type': 'application/json', 'cache-control': 'no-store', ...headers } })
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import { z } from 'zod'
-import { ReachError, codeOf } from '../../protocols/reach-error.ts'
+import { ReachError } from '../../protocols/reach-error.ts'
+import { isAlive, readNotices } from '../notices.ts'
 import type { Storage } from '../platform/storage.ts'
 
 const notice = z.object({
@@ -21,28 +22,11 @@ export function localHubPath (storage: Storage, hubId: string): string {
   return join(storage.home, 'hubs', `${hubId}.json`)
 }
 
-function read (storage: Storage, path: string): LocalHub[] {
-  try {
-    return [notice.parse(JSON.parse(storage.read(path) ?? ''))]
-  } catch {
-    // It is not ours to read, or its hub is rewriting it.
-    return []
-  }
-}
-
-function isAlive ({ pid }: LocalHub): boolean {
-  try {
-    return process.kill(pid, 0)
-  } catch (err) {
-    return codeOf(err) === 'EPERM'
-  }
-}
-
 /** A killed hub leaves its notice behind. It counts only when no other is alive, since it may be in another container. */
 export function localHubs (storage: Storage): LocalHub[] {
-  const folder = join(storage.home, 'hubs')
-  const hubs = storage.list(folder).filter(name => name.endsWith('.json')).flatMap(name => read(storage, join(folder, name)))
-  return hubs.some(isAlive) ? hubs.filter(isAlive) : hubs
+  const hubs = readNotices(storage, 'hubs', notice)
+  const living = hubs.filter(({ pid }) => isAlive(pid))
+  return living.length > 0 ? living : hubs
 }
 
 /** The hub under this `REACH_HOME`. Throws if hubs of several networks are. */

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { addressList } from '../address.ts'
-import { namePattern, peerId } from '../names.ts'
+import { matchesPattern, namePattern, peerId } from '../names.ts'
 import { ReachError } from '../reach-error.ts'
 import { SignedKind } from '../signing.ts'
 import { grant } from './credential.ts'
@@ -51,4 +51,9 @@ export function readInvite (pasted: string): Invite {
   } catch {
     throw new ReachError('INVALID_CONFIG', 'the invite is mistyped or cut short. Copy it again, whole, or make a new one with `reach invite`.')
   }
+}
+
+/** The name for a member that names itself: `wanted` if the invite allows that, or else the invite's pattern with `filler` in it. */
+export function nameWithin ({ name: pattern }: Pick<Invite, 'name'>, wanted: string, filler: string): string {
+  return matchesPattern(pattern, wanted) ? wanted : pattern.replace('*', filler).replaceAll('*', '')
 }

@@ -26,7 +26,7 @@ describe('the command line\'s settings', () => {
   })
 
   it('leave out what a command has no flag for', async () => {
-    expect(await load('dataDir: /hub', { REACH_ANNOUNCE: 'not checked' })).to.deep.equal({ http: {} })
+    expect(await load('dataDir: /hub', { REACH_ANNOUNCE: 'not checked' })).to.deep.equal({})
   })
 
   it('take several addresses in any source', async () => {

@@ -1,0 +1,31 @@
+import type { Visit } from './visit.ts'
+import type { Clock } from '../../../protocols/clock.ts'
+import type { Events } from '../../../protocols/events.ts'
+import type { Random } from '../../../protocols/random.ts'
+import type { Agent } from '../../index.ts'
+
+/** A reply that costs less than a web `Response`. An iterable body is written as it is read, and left when the client goes. */
+export interface Reply {
+  status: number
+  headers: Record<string, string>
+  body?: string | AsyncIterable<string | Uint8Array>
+}
+
+/** One way into the network. It sees only requests that have passed the entrance, and what it throws is mapped there. */
+export interface Door {
+  serves(path: string): boolean
+  serve(visit: Visit): Promise<Reply | Response>
+  /** The gateway is stopping: end what would never end by itself, and resolve once the rest has. */
+  drain?(): Promise<void> | void
+  /** Its time is up. */
+  close?(): Promise<void> | void
+}
+
+/** What a door is built from. It calls through `visit.caller`, never through the agent itself. */
+export interface DoorParts {
+  agent: Pick<Agent, 'id' | 'name' | 'tenant'>
+  clock: Clock
+  random: Random
+  /** The gateway's own, for refusals and warnings. */
+  events: Events
+}

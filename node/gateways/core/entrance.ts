@@ -1,0 +1,97 @@
+import { quote } from '../../../protocols/field-path.ts'
+import { ReachError } from '../../../protocols/reach-error.ts'
+import { Caller } from './caller.ts'
+import { failureReply } from './failure.ts'
+import { Visit } from './visit.ts'
+import type { Bodies } from './bodies.ts'
+import type { Door, DoorParts, Reply } from './door.ts'
+import type { Origins } from './origins.ts'
+import type { Tokens } from './tokens.ts'
+import type { Inbound } from './visit.ts'
+import type { Agent } from '../../index.ts'
+import type { GatewayOptions } from '../interface.ts'
+
+const REQUEST_ID = /^[\w.:=+/-]{1,128}$/
+
+export interface EntranceParts extends DoorParts, Pick<GatewayOptions, 'publicUrl' | 'onRequest'> {
+  agent: Agent
+  basePath: string
+  origins: Origins
+  tokens: Tokens
+  bodies: Bodies
+  doors: Door[]
+}
+
+function toReply (answer: Reply | Response): Reply {
+  if (!(answer instanceof Response)) { return answer }
+  return { status: answer.status, headers: Object.fromEntries(answer.headers), body: (answer.body ?? undefined) as Reply['body'] }
+}
+
+/** The one path that every request takes to its door: Host, Origin, token, size, and on the way out, errors. */
+export class Entrance {
+  private readonly idPrefix: string
+  private requests = 0
+  private isClosed = false
+
+  constructor (private readonly parts: EntranceParts) {
+    this.idPrefix = parts.random.bytes(6).toString('hex')
+  }
+
+  /** Never rejects. `pass` stands in for the doors, for a request that leaves HTTP behind. */
+  async answer (inbound: Inbound, pass: Door['serve'] = async visit => this.route(visit)): Promise<Reply> {
+    const { clock, origins, tokens, bodies, agent, onRequest, publicUrl, basePath } = this.parts
+    const startedAt = onRequest === undefined ? 0 : clock.monotonic()
+    const [requestId, { path, search }] = [this.idOf(inbound), this.split(inbound.target)]
+    let reply: Reply, caller: Caller | undefined, page: string | undefined
+    try {
+      const host = origins.checkHost(inbound.header('host'))
+      const base = publicUrl ?? `${inbound.isSecure ? 'https' : 'http'}://${host}${basePath}`
+      const origin = inbound.header('origin')
+      if (origin !== undefined) { origins.checkOrigin(origin, base) }
+      page = origin
+      if (this.isClosed) { throw new ReachError('STOPPED', 'the gateway is stopping.') }
+      if (page !== undefined && inbound.method === 'OPTIONS') {
+        reply = { status: 204, headers: { 'access-control-allow-methods': 'GET, POST, DELETE', 'access-control-allow-headers': inbound.header('access-control-request-headers') ?? '' } }
+      } else {
+        const found = tokens.identify(inbound)
+        const { rights, expires } = found instanceof Promise ? await found : found
+        caller = new Caller(agent, rights)
+        reply = toReply(await pass(new Visit({ inbound, caller, requestId, path, search, base, expires, body: await bodies.read(inbound) })))
+      }
+    } catch (err) {
+      reply = failureReply(err)
+    }
+    reply.headers['x-request-id'] = requestId
+    if (page !== undefined) { Object.assign(reply.headers, { 'access-control-allow-origin': page, 'access-control-expose-headers': '*', vary: 'origin' }) }
+    if (onRequest !== undefined) {
+      const record = { id: requestId, caller: caller?.name, method: inbound.method, path, status: reply.status, ms: clock.monotonic() - startedAt }
+      // Its faults are its own, and not the request's.
+      queueMicrotask(() => { onRequest(record) })
+    }
+    return reply
+  }
+
+  /** Takes no more requests. */
+  close (): void {
+    this.isClosed = true
+  }
+
+  private route (visit: Visit): ReturnType<Door['serve']> {
+    const door = this.parts.doors.find(door => door.serves(visit.path))
+    if (door !== undefined) { return door.serve(visit) }
+    throw new ReachError('INVALID_INPUT', `the gateway has nothing at ${quote(visit.path)}. GET /v1/openapi.json describes its HTTP door.`, { details: { reason: 'unknown path' } })
+  }
+
+  private idOf (inbound: Inbound): string {
+    const given = inbound.header('x-request-id')
+    return given !== undefined && REQUEST_ID.test(given) ? given : `${this.idPrefix}-${++this.requests}`
+  }
+
+  /** A framework may or may not have taken the base path off. */
+  private split (target: string): { path: string, search: string } {
+    const { basePath } = this.parts
+    const at = target.indexOf('?')
+    const path = at < 0 ? target : target.slice(0, at)
+    return { path: basePath !== '' && path.startsWith(`${basePath}/`) ? path.slice(basePath.length) : path, search: at < 0 ? '' : target.slice(at) }
+  }
+}

@@ -1,0 +1,107 @@
+import { STATUS_CODES } from 'node:http'
+import { ReachError } from '../../../protocols/reach-error.ts'
+import type { Reply } from './door.ts'
+import type { Entrance } from './entrance.ts'
+import type { Traffic } from './traffic.ts'
+import type { Inbound } from './visit.ts'
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import type { Duplex } from 'node:stream'
+
+/** A `node:http` request. No web `Request` is built for it, which would cost more than the call. */
+export class NodeInbound implements Inbound {
+  readonly method: string
+  readonly target: string
+
+  constructor (private readonly request: IncomingMessage, readonly signal: AbortSignal) {
+    this.method = request.method ?? ''
+    this.target = request.url ?? ''
+  }
+
+  get isSecure (): boolean {
+    return 'encrypted' in this.request.socket
+  }
+
+  header (name: string): string | undefined {
+    return this.request.headers[name] as string | undefined
+  }
+
+  headers (): Headers {
+    return new Headers(this.request.headers as Record<string, string>)
+  }
+
+  read (take: (piece: Uint8Array) => void): Promise<void> {
+    const { request } = this
+    return new Promise((resolve, reject) => {
+      if (request.readableDidRead) { throw new ReachError('INVALID_CONFIG', 'the request\'s body was read before the gateway got it. Mount the gateway ahead of any body parser.') }
+      if (request.readableEnded) { return resolve() }
+      const onData = (piece: Buffer): void => {
+        try {
+          take(piece)
+        } catch (err) {
+          // The rest is thrown away as it comes, so that the client can read the refusal.
+          request.off('data', onData).resume()
+          reject(err)
+        }
+      }
+      const onCut = (): void => { reject(new ReachError('CANCELLED', 'the client left before its request was whole.')) }
+      if (request.destroyed) { onCut() }
+      request.on('data', onData).on('end', resolve).on('error', onCut)
+    })
+  }
+}
+
+async function drained (response: ServerResponse): Promise<void> {
+  return new Promise(resolve => {
+    const done = (): void => {
+      response.off('drain', done).off('close', done)
+      resolve()
+    }
+    response.on('drain', done).on('close', done)
+  })
+}
+
+/** A body that fails is cut off, so that it cannot pass for a whole one. */
+async function pour (body: AsyncIterable<string | Uint8Array>, response: ServerResponse): Promise<void> {
+  const reader = body instanceof ReadableStream ? body.getReader() : undefined
+  const pieces = reader === undefined ? body[Symbol.asyncIterator]() : { next: async () => reader.read(), return: async () => reader.cancel() }
+  const leave = (): void => { pieces.return?.().catch(() => {}) }
+  if (response.destroyed) { return leave() }
+  response.on('close', leave).flushHeaders()
+  try {
+    for (let step = await pieces.next(); step.done !== true && !response.destroyed; step = await pieces.next()) {
+      if (!response.write(step.value)) { await drained(response) }
+    }
+    response.end()
+  } catch {
+    response.destroy()
+  }
+}
+
+function send ({ status, headers, body }: Reply, response: ServerResponse): void {
+  if (typeof body === 'string') { headers['content-length'] = String(Buffer.byteLength(body)) }
+  response.writeHead(status, headers)
+  if (typeof body === 'object') { void pour(body, response) } else { response.end(body) }
+}
+
+/** The gateway as a listener for a `node:http` server. */
+export function nodeListener (entrance: Entrance, traffic: Traffic): (request: IncomingMessage, response: ServerResponse) => void {
+  return (request, response) => {
+    const open = traffic.open()
+    response.on('close', () => { traffic.close(open, response.writableFinished) })
+    entrance.answer(new NodeInbound(request, open.signal)).then(reply => { send(reply, response) }).catch(() => { response.destroy() })
+  }
+}
+
+/** Answers a request for an upgrade, which has no `ServerResponse`, and hangs up. */
+function answerRaw ({ status, headers, body = '' }: Reply, socket: Duplex): void {
+  const lines = Object.entries({ ...headers, connection: 'close', 'content-length': Buffer.byteLength(body as string) }).map(([name, value]) => `${name}: ${value}\r\n`)
+  socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\n${lines.join('')}\r\n${body as string}`, () => { socket.destroy() })
+}
+
+/** The gateway as a listener for a `node:http` server's upgrades. */
+export function upgradeListener (entrance: Entrance): (request: IncomingMessage, socket: Duplex, head: Buffer) => void {
+  return (request, socket) => {
+    socket.on('error', () => {})
+    void entrance.answer(new NodeInbound(request, AbortSignal.abort()), async () => { throw new ReachError('INVALID_INPUT', 'nothing here takes an upgrade.') }).then(reply => { answerRaw(reply, socket) })
+  }
+}

@@ -1,0 +1,78 @@
+import { parseJson } from '../../json.ts'
+import type { Caller } from './caller.ts'
+
+/** A request, whichever server received it. */
+export interface Inbound {
+  readonly method: string
+  /** The path and the query, as they were sent. */
+  readonly target: string
+  readonly isSecure: boolean
+  /** Aborts when the client goes, or the gateway stops. */
+  readonly signal: AbortSignal
+  /** The name is in lower case. */
+  header(name: string): string | undefined
+  headers(): Headers
+  /** Gives each piece of the body to `take`, and stops reading if that throws. */
+  read(take: (piece: Uint8Array) => void): Promise<void>
+}
+
+export interface VisitFacts {
+  inbound: Inbound
+  caller: Caller
+  requestId: string
+  path: string
+  search: string
+  base: string
+  body: Uint8Array
+  /** When the caller's JWT lapses, in milliseconds since 1970. */
+  expires?: number
+}
+
+/** A request that has passed the entrance: its origin, caller and size are checked, and its body is read. */
+export class Visit {
+  readonly method: string
+  /** From the gateway's root, and still percent-encoded. */
+  readonly path: string
+  /** The verbs that it may use, in the trace that it brought. */
+  readonly caller: Caller
+  readonly requestId: string
+
+  constructor (readonly facts: VisitFacts) {
+    this.method = facts.inbound.method
+    this.path = facts.path
+    this.caller = facts.caller
+    this.requestId = facts.requestId
+  }
+
+  /** Aborts when the client goes, or the gateway stops. */
+  get signal (): AbortSignal {
+    return this.facts.inbound.signal
+  }
+
+  /** The gateway's URL as this client reaches it, with no slash at its end. */
+  get base (): string {
+    return this.facts.base
+  }
+
+  get query (): URLSearchParams {
+    return new URLSearchParams(this.facts.search)
+  }
+
+  /** The name is in lower case. */
+  header (name: string): string | undefined {
+    return this.facts.inbound.header(name)
+  }
+
+  /** Undefined if the body is blank. */
+  json (): unknown {
+    return parseJson(this.facts.body, 'the request\'s body')
+  }
+
+  /** For a library that takes a web `Request`. It has no `Authorization` header. */
+  request (): Request {
+    const { method, signal, facts: { inbound, base, path, search, body } } = this
+    const headers = inbound.headers()
+    headers.delete('authorization')
+    return new Request(base + path + search, { method, headers, signal, body: method === 'GET' || method === 'HEAD' ? null : body as Uint8Array<ArrayBuffer> })
+  }
+}

@@ -1,0 +1,113 @@
+import { z } from 'zod'
+import { waitUpTo } from '../../protocols/clock.ts'
+import { Events } from '../../protocols/events.ts'
+import { MiB, SECOND } from '../../protocols/limits.ts'
+import { ReachError } from '../../protocols/reach-error.ts'
+import { serveHttp } from '../http/listen.ts'
+import { callback, checkSettings, settings } from '../options.ts'
+import { startOwnAgent } from './agents.ts'
+import { Bodies } from './core/bodies.ts'
+import { Caller } from './core/caller.ts'
+import { Entrance } from './core/entrance.ts'
+import { fetchHandler } from './core/fetch-side.ts'
+import { nodeListener, upgradeListener } from './core/node-side.ts'
+import { givenToken, postNotice, storedToken } from './core/notice.ts'
+import { Origins } from './core/origins.ts'
+import { Tokens } from './core/tokens.ts'
+import { Traffic } from './core/traffic.ts'
+import { HttpDoor } from './http/door.ts'
+import { gatewayShape } from './settings.ts'
+import type { Door, DoorParts } from './core/door.ts'
+import type { Gateway, GatewayOptions } from './interface.ts'
+import type { HttpSide } from '../http/listen.ts'
+import type { Agent, AgentOptions } from '../index.ts'
+import type { Platform } from '../platform/platform.ts'
+
+const DEFAULT_PORT = 8502
+const DEFAULT_GRACE = 10 * SECOND
+/** How long requests that were cut short have, to say so to their clients. */
+const LAST_WORDS = SECOND / 2
+
+/** `createAgent` checks these. */
+const passedOn = z.custom<never>().optional()
+const agentShape = { invite: passedOn, listen: passedOn, announce: passedOn, dataDir: passedOn, store: passedOn, allowedTenants: passedOn, adapters: passedOn }
+
+const gatewayOptions = settings({
+  ...gatewayShape,
+  ...agentShape,
+  agent: z.custom<Agent>(value => typeof (value as Partial<Agent> | null)?.capabilities === 'function', 'must be an agent. Did you await createAgent()?').optional(),
+  port: z.union([z.int().min(0).max(65535), z.literal(false)], 'must be a port, from 0 to 65535, or false').default(DEFAULT_PORT),
+  onRequest: callback<NonNullable<GatewayOptions['onRequest']>>().optional()
+})
+
+const stopOptions = settings({ grace: z.number().nonnegative().or(z.literal(Infinity)).default(DEFAULT_GRACE) })
+
+export interface RunningGateway extends Gateway {
+  /** For a door that has no requests to authenticate, such as one on standard input: the holder of the gateway's own token. */
+  readonly owner: Caller
+  readonly parts: DoorParts
+}
+
+async function agentFor (given: GatewayOptions, platform: Platform): Promise<Agent> {
+  const own = Object.entries(given).filter(([key, value]) => value !== undefined && (key === 'name' || key in agentShape))
+  if (given.agent === undefined) { return startOwnAgent('gateway', Object.fromEntries(own) as Partial<AgentOptions>, platform) }
+  if (own.length > 0) { throw new ReachError('INVALID_CONFIG', `createGateway: "${own[0][0]}" is for an agent that the gateway starts, and it was given one.`) }
+  return given.agent
+}
+
+/** Builds a gateway from its parts, on any platform. */
+export async function startGateway (given: GatewayOptions, platform: Platform): Promise<RunningGateway> {
+  const options = checkSettings(gatewayOptions, given, 'createGateway')
+  const { port, host = '127.0.0.1', hosts = [], origins = [], callers = [], basePath = '', maxBody = 64 * MiB, publicUrl, onRequest } = options
+  const { clock, random } = platform
+  const events = new Events()
+  const token = options.token ?? givenToken(platform) ?? storedToken(platform)
+  const tokens = new Tokens(token, callers, platform, events)
+  const agent = await agentFor(given, platform)
+  const parts = { agent, clock, random, events }
+  const doors: Door[] = [
+    new HttpDoor(parts)
+  ]
+  const traffic = new Traffic()
+  const entrance = new Entrance({
+    ...parts, basePath, publicUrl, onRequest, tokens, doors, origins: new Origins({ host, hosts, origins, publicUrl }, events), bodies: new Bodies(maxBody, events)
+  })
+  const [listener, upgrade] = [nodeListener(entrance, traffic), upgradeListener(entrance)]
+  let side: HttpSide | undefined, takeDown: (() => void) | undefined, stopped: Promise<void> | undefined
+
+  const shutDown = async (grace: number): Promise<void> => {
+    const until = clock.monotonic() + grace
+    takeDown?.()
+    entrance.close()
+    await waitUpTo(clock, grace, Promise.all([...doors.map(async door => door.drain?.()), traffic.idle()]))
+    traffic.abort()
+    await Promise.all(doors.map(async door => door.close?.()))
+    await waitUpTo(clock, LAST_WORDS, traffic.idle())
+    await side?.close()
+    if (given.agent === undefined) { await agent.stop({ grace: Math.max(0, until - clock.monotonic()) }) }
+  }
+  const stop: Gateway['stop'] = async (how = {}) => (stopped ??= shutDown(checkSettings(stopOptions, how, 'stop').grace))
+
+  try {
+    side = port === false ? undefined : await serveHttp({ request: listener, upgrade }, { ...options, host, port }, events, platform)
+    // One that keeps nothing on disk may have no disk to write to.
+    if (side !== undefined && given.dataDir !== false) { takeDown = postNotice(platform, { name: agent.name, url: side.url + basePath, token }) }
+  } catch (err) {
+    await stop({ grace: 0 })
+    throw err
+  }
+  return {
+    agent,
+    token,
+    url: side && side.url + basePath,
+    owner: new Caller(agent, tokens.owner),
+    parts,
+    fetch: fetchHandler(entrance, traffic),
+    listener,
+    upgrade,
+    on: (event, heard) => events.on(event, heard),
+    stats: () => ({ refusals: { ...events.refusals } }),
+    stop,
+    [Symbol.asyncDispose]: async () => stop()
+  }
+}
