@@ -44,6 +44,8 @@ export class Link {
   /** A hub says that the peer is silent. Unless it is talking to us, it must answer before it is believed again. */
   doubt (): void {
     if (this.load > 0) { return }
+    // The peer may have forgotten these wires, and a call sent on one would have an unknown outcome.
+    for (const lane of this.used()) { lane.wire?.abort() }
     this.troubled()
     this.probe()
   }
