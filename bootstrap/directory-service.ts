@@ -82,6 +82,10 @@ export class DirectoryService {
     return this.joined.size
   }
 
+  isJoined (id: string): boolean {
+    return this.joined.has(id)
+  }
+
   /** Cuts them off, and resolves once every joined member and linked hub has been told. */
   async revoke (revoked: Revoked[]): Promise<void> {
     const { member, events } = this.parts

@@ -15,6 +15,7 @@ import { agentReports, capabilityReports, relayReports } from './reports.ts'
 import { RouteInspector } from './route-inspector.ts'
 import { loadRouting } from './routing-desk.ts'
 import { TaskInspector } from './task-inspector.ts'
+import type { Watchtower } from './alerts/watchtower.ts'
 import type { Authority } from './authority.ts'
 import type { DirectoryService } from './directory-service.ts'
 import type { AgentReport, CapabilityReport, Hub, HubStatus, InviteOptions, RevokedMember, Routing } from './interface.ts'
@@ -29,6 +30,7 @@ import type { HttpSide } from '../node/http/listen.ts'
 import type { LocalHub } from '../node/identity/local-hub.ts'
 import type { Member } from '../node/member/member.ts'
 import type { Platform } from '../node/platform/platform.ts'
+import type { Alert } from '../protocols/alerts.ts'
 import type { IntentExplanation, IntentQuery } from '../protocols/catalog.ts'
 import type { Timer } from '../protocols/clock.ts'
 import type { EventMap, Events, Listener } from '../protocols/events.ts'
@@ -53,6 +55,7 @@ export interface HubParts {
   switchboard: Switchboard
   press: Press
   routing: RoutingDesk
+  watchtower: Watchtower
   /** Whether to leave a notice under `REACH_HOME`. */
   isOnDisk: boolean
   /** Commands beside the hub trust this certificate, whatever name it is for. */
@@ -105,7 +108,7 @@ export class ReachHub implements Hub {
     await (invite === undefined ? federation.start() : joinNetwork(invite, { authority, member, federation, clock }))
     this.#http = await serveHttp?.(this)
     this.#timers = [every(clock, SWEEP, () => { service.sweep() }), every(clock, DAY, () => { roll.prune() }), this.#parts.mailbox.start()]
-    this.#timers.push(every(clock, DAY, () => { service.ratings.review() }))
+    this.#timers.push(every(clock, DAY, () => { service.ratings.review() }), this.#parts.watchtower.start())
     this.#leaveNotice()
     this.on('member', ({ state }) => { if (state === 'revoked') { this.#leaveNotice() } })
   }
@@ -163,7 +166,11 @@ export class ReachHub implements Hub {
   }
 
   agents (): AgentReport[] {
-    return agentReports(this.#parts.service.directory)
+    return agentReports(this.#parts.service.directory, this.#parts.watchtower.prober)
+  }
+
+  alerts (): Alert[] {
+    return this.#parts.watchtower.alerts
   }
 
   capabilities (): CapabilityReport[] {

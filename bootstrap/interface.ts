@@ -1,11 +1,15 @@
+import type { ProbeReport } from './alerts/prober.ts'
 import type { HttpAccess } from '../node/http/settings.ts'
 import type { Adapter } from '../node/interface.ts'
 import type { TaskDetail, TaskQuery, TaskSummary } from '../node/tasks/interface.ts'
+import type { Alert } from '../protocols/alerts.ts'
 import type { Capability } from '../protocols/card.ts'
 import type { IntentExplanation, IntentQuery } from '../protocols/catalog.ts'
 import type { Presence } from '../protocols/directory.ts'
 import type { EventMap, Listener } from '../protocols/events.ts'
 import type { CachedCapability, Explanation, RouteQuery } from '../protocols/routing.ts'
+
+export type { Alert, ProbeReport }
 
 export interface HubOptions {
   /** TCP multiaddrs, with `/ws` after those for WebSockets. Default: port 8500 on every interface. Port 0 takes a free one, and the same again after a restart if it can. */
@@ -20,6 +24,8 @@ export interface HubOptions {
   invite?: string
   /** The bytes a second that each member may send through it as a relay. Default: 100 MB. */
   relayRate?: number
+  /** A URL to which each alert is posted, and again when it clears. */
+  webhook?: string
   /** The network's routing file: a path, or the parsed object. It is applied on the first start, and on any start after it was edited. */
   routing?: string | Partial<Routing>
 }
@@ -105,11 +111,13 @@ export interface AgentReport {
   since: string
   addresses: string[]
   capabilities: string[]
+  /** Only for a provider that has joined this hub. */
+  probe?: ProbeReport
 }
 
 export type RelayReport = Pick<AgentReport, 'id' | 'name' | 'state' | 'addresses'>
 
-export interface CapabilityReport extends Omit<Capability, 'attributes' | 'version'> {
+export interface CapabilityReport extends Omit<Capability, 'attributes' | 'version' | 'unwell'> {
   tenant: string
   providers: Array<{ id: string, name: string, version?: string, attributes: Record<string, unknown> }>
 }
@@ -186,6 +194,8 @@ export interface Hub extends AsyncDisposable {
   status(): HubStatus
   agents(): AgentReport[]
   capabilities(): CapabilityReport[]
+  /** The whole network's alerts that stand, then those that have lately `cleared`, each newest first. */
+  alerts(): Alert[]
   /** Asks a live agent, by name or peer id, where its next such call would go, and why. */
   explain(agent: string, query: RouteQuery): Promise<Explanation>
   /** Asks a live agent what its `ask` would do with a text. */

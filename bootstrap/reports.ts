@@ -1,13 +1,14 @@
+import type { Prober } from './alerts/prober.ts'
 import type { Directory } from './directory.ts'
 import type { AgentReport, CapabilityReport, RelayReport } from './interface.ts'
 
 const byText = (a: string, b: string): number => a < b ? -1 : Number(a > b)
 
-export function agentReports ({ entries }: Directory): AgentReport[] {
+export function agentReports ({ entries }: Directory, prober: Prober): AgentReport[] {
   return [...entries.values()]
     .filter(({ card }) => card.credential.kind === 'agent')
     .map(({ card: { id, credential: { name, tenant, roles }, addresses, capabilities }, presence, since, hub }) => (
-      { id, name, tenant, roles: [...roles], state: presence, hub, since: new Date(since).toISOString(), addresses: [...addresses], capabilities: [...capabilities.keys()] }
+      { id, name, tenant, roles: [...roles], state: presence, hub, since: new Date(since).toISOString(), addresses: [...addresses], capabilities: [...capabilities.keys()], probe: prober.report(id) }
     ))
     .sort((a, b) => byText(a.tenant, b.tenant) || byText(a.name, b.name) || byText(a.id, b.id))
 }
@@ -22,7 +23,7 @@ export function relayReports ({ relays }: Directory): RelayReport[] {
 export function capabilityReports ({ entries, catalog }: Directory): CapabilityReport[] {
   const reports = new Map<string, CapabilityReport>()
   for (const { card: { id, credential: { name, tenant }, capabilities }, presence } of entries.values()) {
-    for (const { attributes = {}, version, ...described } of presence === 'online' ? capabilities.values() : []) {
+    for (const { attributes = {}, version, unwell, ...described } of presence === 'online' ? capabilities.values() : []) {
       if (!catalog.vocabulary.allows(described.name)) { continue }
       const key = `${tenant}/${described.name}`
       const report = reports.get(key) ?? { ...described, tenant, providers: [] }

@@ -10,6 +10,8 @@ import { Events } from '../protocols/events.ts'
 import { hubDocument } from '../protocols/hubs.ts'
 import { readInvite } from '../protocols/membership/invite.ts'
 import { ReachError } from '../protocols/reach-error.ts'
+import { Watchtower } from './alerts/watchtower.ts'
+import { webhookSetting } from './alerts/webhook.ts'
 import { Authority } from './authority.ts'
 import { DirectoryService } from './directory-service.ts'
 import { HUB_FORMAT } from './hub-format.ts'
@@ -38,6 +40,7 @@ export const hubOptions = settings({
   http: z.preprocess(value => value === false ? null : value, httpOptions.nullable()).prefault({}),
   dataDir: dataDirSetting.optional(),
   relayRate: relayRateSetting,
+  webhook: webhookSetting.optional(),
   routing: z.unknown().optional(),
   invite: z.string('must be the text of an invite. Did you await hub.invite({ hub: true })?').optional()
 })
@@ -75,9 +78,10 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const routing = new RoutingDesk({ clock, events, database, member, service, press })
   const mailbox = new MailboxService({ database, clock, events, member, directory: service.directory })
   serveRollCall(member.services, service.directory, clock)
+  const watchtower = new Watchtower({ clock, events, database, member, service, network: trust.network, webhook: options.webhook })
   const { http } = options
   const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, events, platform)
-  return { platform, events, database, authority, invites, roll, member, service, mailbox, switchboard, press, routing, serveHttp, httpCert: http?.cert === undefined ? undefined : resolve(http.cert), isOnDisk: options.dataDir !== false }
+  return { platform, events, database, authority, invites, roll, member, service, mailbox, switchboard, press, routing, watchtower, serveHttp, httpCert: http?.cert === undefined ? undefined : resolve(http.cert), isOnDisk: options.dataDir !== false }
 }
 
 /** The invite, if this hub has still to join with it. It has joined once it has said where it is. */

@@ -13,6 +13,7 @@ export const COMMANDS: Array<{ register(program: Command): void }> = await Promi
   import('./commands/revoke.ts'),
   import('./commands/token.ts'),
   import('./commands/status.ts'),
+  import('./commands/alerts.ts'),
   import('./commands/doctor.ts'),
   import('./commands/agents.ts'),
   import('./commands/capabilities.ts'),

@@ -107,6 +107,8 @@ export interface ProvideOptions<Input = Schema, Output = Schema> {
   rate?: number | { calls: number, per: number }
   /** Its share of the calls, beside other providers'. Default: 1. */
   weight?: number
+  /** Runs at each probe. It fails by throwing, by returning false, or by taking over 3 s. After 3 failures in a row, callers prefer other providers. */
+  health?(): unknown
   /** False keeps callers calling, however often it fails. */
   breaker?: BreakerOptions | false
 }

@@ -5,6 +5,8 @@ import { ReachAgent } from './agent.ts'
 import { Verbs } from './calling/verbs.ts'
 import { servesDht } from './discovery/dht-servers.ts'
 import { Discovery } from './discovery/discovery.ts'
+import { Checkup } from './health/checkup.ts'
+import { Complaints } from './health/complaints.ts'
 import { openIdentity } from './identity/open-identity.ts'
 import { Asking, intentShape } from './intent/asking.ts'
 import { Member } from './member/member.ts'
@@ -89,11 +91,13 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   try {
     await startRelaying?.(member)
     asking.start()
+    new Checkup({ clock, member, publisher: discovery.publisher, provisions: provider.provisions }).start()
     await member.start()
     rememberPorts(wanted, member.stack.transportManager.getAddrs(), identity.database)
     await discovery.start()
     await reachability.start()
     await tasks.start()
+    new Complaints({ clock, events, member, router, reachability, tasks: tasks.control, hub: () => hubLink.hub }).start()
   } catch (err) {
     await agent.stop({ grace: 0 })
     throw identity.explain(err)

@@ -43,7 +43,9 @@ export const capability = z.object({
   reliability: z.enum(RELIABILITIES).optional(),
   keys: z.literal('per-store').optional(),
   /** The store that holds its durable tasks, unless that is the agent's own folder. */
-  store: z.string().max(64).optional()
+  store: z.string().max(64).optional(),
+  /** It keeps failing its probes, so callers take it as a last resort. */
+  unwell: z.literal(true).optional()
 })
 
 export type Capability = z.output<typeof capability>

@@ -64,3 +64,8 @@ export function every (clock: Clock, ms: number, callback: () => void): Timer {
   let timer = clock.after(ms, beat)
   return { cancel: () => { timer.cancel() } }
 }
+
+/** A wait that starts at `first`, and doubles with each failure up to `longest`. */
+export function backOff (failures: number, first: number, longest: number): number {
+  return Math.min(longest, first * 2 ** failures)
+}

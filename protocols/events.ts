@@ -1,3 +1,4 @@
+import type { Alert } from './alerts.ts'
 import type { ErrorCode } from './reach-error.ts'
 import type { TaskState } from './task.ts'
 
@@ -70,6 +71,8 @@ export interface EventMap {
   hub: { id: string, connected: boolean }
   /** On a hub: a member's standing changed. */
   member: { id: string, name: string, tenant: string, state: 'enrolled' | 'online' | 'suspect' | 'offline' | 'revoked' }
+  /** On a hub: an alert is raised, or has `cleared`. */
+  alert: Alert
   /** Something that an operator should look at, and that no caller is waiting to hear. */
   warning: { code: ErrorCode, message: string }
 }

@@ -23,6 +23,8 @@ const RETRYABLE = {
 
 export type ErrorCode = keyof typeof RETRYABLE
 
+export const ERROR_CODES = Object.keys(RETRYABLE) as ErrorCode[]
+
 export interface ReachErrorOptions {
   /** Defaults to what is usual for the code. */
   retryable?: boolean

@@ -46,6 +46,7 @@ function oneCapability (reports: CapabilityReport[], wanted: string): Capability
 export function adminApi (hub: Hub): Hono<Env> {
   const api = new Hono<Env>()
   api.get('/status', () => jsonReply(hub.status()))
+  api.get('/alerts', context => jsonReply(ofTenant(hub.alerts(), context)))
   api.get('/agents', context => jsonReply(ofTenant(hub.agents(), context)))
   api.get('/agents/:agent/routes', async ({ req }) => jsonReply(await hub.inspect(req.param('agent'))))
   api.post('/agents/:agent/explain', async context => jsonReply(await hub.explain(context.req.param('agent'), await body(context) as RouteQuery)))

@@ -42,6 +42,7 @@ export function register (program: Command): void {
     .option('--invite <invite>', 'join a network as one more hub, with an invite from `reach invite --hub`; needed on the first start only')
     .option('--relay-rate <bytes>', 'what each member may send through it, as a relay, in a second (default: 100000000)')
     .option('--routing <file>', 'the network\'s aliases, synonyms, adapters and vocabulary, as for `reach route apply`')
+    .option('--webhook <url>', 'where each alert is posted, and again when it clears (or REACH_WEBHOOK, which other users cannot see)')
     .option('--data-dir <folder>', 'where the network\'s keys and members are kept (default: hub, under REACH_HOME)')))
     .action(action(async ({ settings, output, interrupted }) => {
       const { createHub } = await import('../../bootstrap/index.ts')
@@ -50,6 +51,7 @@ export function register (program: Command): void {
       hub.on('member', ({ state, tenant, name, id }) => { log(`${state} ${tenant}/${name} ${id}`) })
       hub.on('hub', ({ id, connected }) => { log(`${connected ? 'linked to' : 'lost'} hub ${id}`) })
       hub.on('look-alike', ({ tenant, names }) => { log(`look-alike names in tenant ${tenant}: ${names.join(', ')}`) })
+      hub.on('alert', ({ cleared, message }) => { log(`${cleared === undefined ? 'alert' : 'cleared'}: ${message}`) })
       hub.on('warning', ({ code, message }) => { log(`${code}: ${message}`) })
       try {
         await greet(hub, output)

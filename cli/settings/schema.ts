@@ -36,6 +36,7 @@ export const SETTINGS = settings({
     origins: orText(commas, gatewayShape.origins.unwrap()).optional()
   }).optional(),
   routing: z.string().min(1).optional(),
+  webhook: z.string().min(1).optional(),
   url: url.optional(),
   token: z.string().trim().regex(/^[\w.~+/=-]+$/, 'must be the text that `reach token` prints').optional(),
   caFile: pathSetting.optional(),

@@ -57,6 +57,16 @@ export class OwnCard {
     this.touch()
   }
 
+  /** Returns whether that changed the card. */
+  markUnwell (name: string, isUnwell: boolean): boolean {
+    const held = this.capabilities.get(name)
+    if (held === undefined || (held.capability.unwell === true) === isUnwell) { return false }
+    const { unwell, ...capability } = held.capability
+    held.capability = isUnwell ? { ...capability, unwell: true } : capability
+    this.touch()
+    return true
+  }
+
   remove (name: string): void {
     this.bytes -= this.capabilities.get(name)?.size ?? 0
     this.capabilities.delete(name)

@@ -71,6 +71,10 @@ export class Publisher {
     await Promise.all([this.announce(added, 'a topic is in use'), ...[...before].map(async name => advertiser.withdraw(this.interest(name)))])
   }
 
+  markUnwell (name: string, isUnwell: boolean): void {
+    if (this.parts.card.markUnwell(name, isUnwell)) { void this.publish() }
+  }
+
   get seq (): number {
     return this.parts.card.current.seq
   }

@@ -47,6 +47,10 @@ export class Reachability {
     await waitUpTo(clock, DIAL_TIMEOUT, this.reservations.renew().then(async () => this.told))
   }
 
+  async wrongAddresses (): Promise<string[]> {
+    return this.standing.wrongAddresses()
+  }
+
   /** Checks this agent, or else each replica of another and the path to it. */
   async diagnose (agent?: string): Promise<Finding[]> {
     const { member, identity } = this.parts

@@ -1,5 +1,5 @@
 import { multiaddr } from '@multiformats/multiaddr'
-import { DIAL_TIMEOUT } from '../../protocols/limits.ts'
+import { DIAL_TIMEOUT, MINUTE } from '../../protocols/limits.ts'
 import { CHECK_ADDRESSES, SURVEY, wrongAnnounce } from '../../protocols/relay.ts'
 import { describeAddress, isLoopbackAddress } from '../stack/addresses.ts'
 import type { Events } from '../../protocols/events.ts'
@@ -7,6 +7,8 @@ import type { HubAddress } from '../../protocols/membership/invite.ts'
 import type { Identity } from '../identity/identity.ts'
 import type { Member } from '../member/member.ts'
 import type { Platform } from '../platform/platform.ts'
+
+const RECHECK = 5 * MINUTE
 
 export interface StandingParts {
   platform: Platform
@@ -28,6 +30,7 @@ export class Standing {
   /** Whether a hub could dial it. Undefined until one has tried. */
   private isDialable?: boolean
   private surveyed = false
+  private unreached = { addresses: [] as string[], at: 0 }
 
   constructor (private readonly parts: StandingParts) {}
 
@@ -77,6 +80,14 @@ export class Standing {
     }
   }
 
+  /** The announced addresses at which the hub cannot reach it. They are tried again now and then, since a port may have been opened. */
+  async wrongAddresses (): Promise<string[]> {
+    const hub = this.parts.hub()
+    const { addresses, at } = this.unreached
+    if (hub !== undefined && addresses.length > 0 && this.parts.platform.clock.monotonic() - at > RECHECK) { await this.checkAddresses(hub) }
+    return this.unreached.addresses
+  }
+
   /** Resolves to the addresses at which the hub reached this member. */
   async checkAddresses (hub: string): Promise<string[]> {
     const { member, identity, events, isAnnounced } = this.parts
@@ -85,6 +96,7 @@ export class Standing {
     const { reached } = addresses.length === 0 ? { reached: [] } : await member.services.request(hub, CHECK_ADDRESSES, { addresses, announced }, { timeout: 2 * DIAL_TIMEOUT })
     this.isDialable = reached.length > 0
     const failed = addresses.filter(address => !reached.includes(address)).map(address => describeAddress(multiaddr(address)))
+    if (isAnnounced) { this.unreached = { addresses: failed, at: this.parts.platform.clock.monotonic() } }
     if (announced && failed.length > 0) { events.emit('warning', wrongAnnounce(identity.credential, failed, this.isDialable)) }
     return reached
   }

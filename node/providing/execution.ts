@@ -15,6 +15,7 @@ import type { Context } from '../interface.ts'
 /** A capability that this agent provides. */
 export interface Provision {
   handler(input: unknown, ctx: Context): unknown
+  health?(): unknown
   input?: CompiledSchema
   output?: CompiledSchema
   turnstile: Turnstile

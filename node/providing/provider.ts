@@ -26,12 +26,13 @@ const schema = z.custom<Schema>(value => jsonObject.safeParse(value).success || 
 const provideArguments = z.object({
   name: capabilityName,
   options: settings({
-    ...capability.omit({ name: true, store: true }).shape,
+    ...capability.omit({ name: true, store: true, unwell: true }).shape,
     input: schema,
     output: schema,
     concurrency: z.number().int().positive().or(z.literal(Infinity)).default(Infinity),
     queue: z.number().int().nonnegative().default(DEFAULT_QUEUE),
     rate: rateSetting.optional(),
+    health: callback<() => unknown>().optional(),
     breaker: z.preprocess(value => value === false ? null : value, settings(breakerShape).nullable()).transform(own => own ?? false as const).optional()
   }),
   handler: callback<Provision['handler']>()
@@ -66,7 +67,7 @@ export class Provider {
 
   async provide (given: { name: unknown, options: unknown, handler: unknown }): Promise<Provided> {
     const { identity, publisher } = this.parts
-    const { name, handler, options: { concurrency, queue, rate, ...described } } = checkSettings(provideArguments, given, `provide(${quote(String(given.name))})`)
+    const { name, handler, options: { concurrency, queue, rate, health, ...described } } = checkSettings(provideArguments, given, `provide(${quote(String(given.name))})`)
     if (this.provisions.has(name) || this.preparing.has(name)) { throw new ReachError('INVALID_CONFIG', `"${identity.name}" already provides "${name}". Withdraw that first.`) }
     this.preparing.set(name, given)
     const release = (): boolean => this.preparing.get(name) === given && this.preparing.delete(name)
@@ -77,7 +78,7 @@ export class Provider {
     if (!release()) { return { withdraw: async () => {} } }
     if (this.closed) { throw new ReachError('STOPPED', `"${identity.name}" has stopped, and cannot provide "${name}".`) }
     if (!identity.credential.provide) { throw new ReachError('DENIED', `"${identity.name}" joined with an invite for callers only, and cannot provide "${name}". It needs another invite.`) }
-    const provision = { handler, input, output, turnstile: new Turnstile({ concurrency, queue, rate }, this.parts.clock), terms: { ...described, concurrency } }
+    const provision = { handler, health, input, output, turnstile: new Turnstile({ concurrency, queue, rate }, this.parts.clock), terms: { ...described, concurrency } }
     const findable = publisher.add({ name, ...described, concurrency: concurrency === Infinity ? undefined : concurrency, input: input?.json, output: output?.json, store: this.parts.tasks.storeId })
     this.provisions.set(name, provision)
     this.parts.tasks.provided()

@@ -4,6 +4,9 @@ import type { Work } from './work.ts'
 import type { Clock, Timer } from '../../protocols/clock.ts'
 import type { Failure } from '../../protocols/failure.ts'
 
+/** One handler that outlives its call may merely be slow. */
+const STUCK_AFTER = 3
+
 export interface Limits {
   concurrency: number
   queue: number
@@ -12,6 +15,10 @@ export interface Limits {
 
 /** Holds a capability to its `concurrency` and `rate`, with a bounded queue in order of arrival. */
 export class Turnstile {
+  /** When a running handler's call last timed out or was cancelled. */
+  gaveUpAt = 0
+  /** How many were, since any handler last ended. */
+  private givenUp = 0
   private running = 0
   private readonly waiting = new Map<Work, () => void>()
   private readonly pace?: RateLimit
@@ -29,6 +36,19 @@ export class Turnstile {
   /** How many runs wait. */
   get length (): number {
     return this.waiting.size
+  }
+
+  get isFull (): boolean {
+    return this.running >= this.limits.concurrency
+  }
+
+  get isStuck (): boolean {
+    return this.givenUp >= Math.min(STUCK_AFTER, this.limits.concurrency)
+  }
+
+  gaveUp (): void {
+    this.givenUp++
+    this.gaveUpAt = this.clock.monotonic()
   }
 
   /** Whether the run may start now. If so, it must `leave` when its handler ends. */
@@ -58,11 +78,12 @@ export class Turnstile {
 
   leave (): void {
     this.running--
+    this.givenUp = 0
     if (this.waiting.size > 0) { this.admit() }
   }
 
   private enter (): boolean {
-    if (this.running >= this.limits.concurrency || (this.pace !== undefined && this.pace.delay() > 0)) { return false }
+    if (this.isFull || (this.pace !== undefined && this.pace.delay() > 0)) { return false }
     this.pace?.started()
     this.running++
     return true
@@ -85,7 +106,7 @@ export class Turnstile {
 
   /** When only the rate holds the queue, no handler's end will move it. */
   private arm (): void {
-    if (this.pace === undefined || this.waiting.size === 0 || this.running >= this.limits.concurrency) { return }
+    if (this.pace === undefined || this.waiting.size === 0 || this.isFull) { return }
     this.timer ??= this.clock.after(Math.ceil(this.pace.delay()), () => { this.admit() })
   }
 

@@ -33,7 +33,7 @@ export class Choice<Parts extends ChoiceParts = ChoiceParts> implements Judge {
     if (now < candidate.breaker.probeAt || this.tried?.has(offer.card) === true) { return 'out' }
     const link = this.parts.caller.link(offer.id)
     if (!isPresent(offer, link) || (this.selection.isLive && this.selection.whereFault(candidate, now) !== undefined)) { return 'out' }
-    if (link?.isHealthy !== false) { return 'ready' }
+    if (link?.isHealthy !== false) { return offer.capability.unwell === true ? 'troubled' : 'ready' }
     link.probe()
     return 'troubled'
   }

@@ -39,7 +39,7 @@ export function explain (choice: Choice, adapters: Adapters, now: number): Expla
   const total = [...merits.values()].reduce((sum, merit) => sum + merit, 0)
 
   const whyKept = (candidate: Candidate): string => [
-    ...merits.has(candidate) ? [] : ['a last resort, since it is not answering or is stopping'],
+    ...merits.has(candidate) ? [] : [`a last resort, since it ${candidate.offer.capability.unwell === true ? 'keeps failing its probes' : 'is not answering or is stopping'}`],
     ...candidate.breaker.isClosed ? [] : ['due a probe, since its breaker is half open'],
     ...candidate.isSlow(tolerated) ? ['slow'] : [],
     ...candidate.successRate < 0.9 ? ['failing'] : [],

@@ -1,6 +1,6 @@
 import type { Candidate } from './candidate.ts'
 
-/** `troubled` is a last resort: its connection is silent or broken, or it is stopping. */
+/** `troubled` is a last resort: its connection is silent or broken, it is stopping, or it keeps failing its probes. */
 export type Standing = 'ready' | 'troubled' | 'out'
 
 export interface Judge {

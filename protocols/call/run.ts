@@ -51,7 +51,7 @@ export class Run implements Expiring {
   /** True while it waits its turn, so its handler surely has not started. */
   queued = false
   /** Counts the calls that its capability is running or has queued, this one among them. */
-  crowd?: { readonly load: number } = undefined
+  crowd?: { readonly load: number, gaveUp(): void } = undefined
   /** The name of the policy's rule that let it in or refused it. Undefined in a tenant that has no rules. */
   rule?: string = undefined
   /** Called once, when `working` ends. */
@@ -168,6 +168,7 @@ export class Run implements Expiring {
   abort (why: Failure): void {
     if (!this.working) { return }
     this.abortedBy = why
+    if (!this.queued) { this.crowd?.gaveUp() }
     this.fail(why)
     this.controller?.abort(toReachError(why))
   }

@@ -52,6 +52,7 @@ export class Attempt implements Work, Fence {
   working = true
   /** Whether it waits behind the capability's limits, so that its handler has not started. */
   queued = false
+  crowd?: Work['crowd']
   rule?: string = undefined
   onDone?: (error?: ErrorCode) => void = undefined
   /** Progress and items that are not stored yet. */
@@ -139,6 +140,7 @@ export class Attempt implements Work, Fence {
     } else if (this.queued) {
       this.refuse({ code: 'OVERLOADED', message: `"${this.arrival.capability}" was at its concurrency or its rate, and the task did not start.` })
     } else {
+      this.crowd?.gaveUp()
       this.falter(type, why)
     }
     this.controller?.abort(toReachError(why))

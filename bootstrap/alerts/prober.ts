@@ -1,0 +1,109 @@
+import { MISSED_PROBES, PROBE } from '../../protocols/alerts.ts'
+import { HOUR, SECOND } from '../../protocols/limits.ts'
+import { codeOf } from '../../protocols/reach-error.ts'
+import type { Member } from '../../node/member/member.ts'
+import type { Clock } from '../../protocols/clock.ts'
+import type { Credential } from '../../protocols/membership/credential.ts'
+import type { Directory, Entry } from '../directory.ts'
+
+const INTERVAL = 20 * SECOND
+const AFTER_A_MISS = 5 * SECOND
+const PATIENCE = { timeout: 5 * SECOND, priority: 'normal' } as const
+/** In a larger network each provider's turn comes round less often, so that probes cost the hub the same at any size. */
+const PROBES_A_SECOND = 20
+/** A provider that has vanished may never be back. */
+const MOURNING = HOUR
+
+export interface ProbeReport {
+  /** How many in a row. */
+  missed: number
+  /** Why the last was missed. */
+  reason?: string
+  /** How long the last answer took, in milliseconds. */
+  rtt?: number
+}
+
+interface Subject extends ProbeReport {
+  entry: Entry
+  due: number
+}
+
+/** Probes each provider that has joined this hub. */
+export class Prober {
+  private readonly subjects = new Map<string, Subject>()
+  /** Those that stopped in good order. */
+  private readonly left = new WeakSet<Entry>()
+
+  constructor (private readonly member: Member, private readonly directory: Directory, private readonly clock: Clock, private readonly isJoined: (id: string) => boolean) {}
+
+  get failing (): Array<{ credential: Credential, reason?: string }> {
+    return [...this.subjects.values()].filter(({ missed }) => missed >= MISSED_PROBES).map(({ entry, reason }) => ({ credential: entry.card.credential, reason }))
+  }
+
+  report (id: string): ProbeReport | undefined {
+    const subject = this.subjects.get(id)
+    return subject && { missed: subject.missed, reason: subject.reason, rtt: subject.rtt }
+  }
+
+  /** Call it when a member's presence changes. One that says goodbye is offline while it is still joined. */
+  changed (id: string): void {
+    const [entry, subject] = [this.directory.entries.get(id), this.subjects.get(id)]
+    if (entry === undefined) { return }
+    if (entry.presence === 'offline' && this.isJoined(id)) { this.left.add(entry) } else { this.left.delete(entry) }
+    if (subject !== undefined && subject.due !== Infinity) { subject.due = 0 }
+    if (entry.presence === 'online') { this.replace(entry.card.credential) }
+  }
+
+  /** Sends the probes that are due. `period` is the time between calls. */
+  tick (period: number): void {
+    const now = this.clock.monotonic()
+    for (const entry of this.directory.entries.values()) {
+      if (entry.presence === 'online' && !this.subjects.has(entry.card.id) && this.isOurs(entry)) { this.subjects.set(entry.card.id, { entry, due: now, missed: 0 }) }
+    }
+    const due: Subject[] = []
+    for (const [id, subject] of this.subjects) {
+      if (this.directory.entries.get(id) !== subject.entry || !this.isOurs(subject.entry)) { this.subjects.delete(id) } else if (subject.due <= now) { due.push(subject) }
+    }
+    // Those under suspicion go first, so that an alert is not held up by the size of the network.
+    const isSuspect = ({ missed }: Subject): number => Number(missed > 0 && missed < MISSED_PROBES)
+    due.sort((a, b) => isSuspect(b) - isSuspect(a) || a.due - b.due)
+    for (const subject of due.slice(0, PROBES_A_SECOND * period / SECOND)) { void this.probe(subject) }
+  }
+
+  private isOurs (entry: Entry): boolean {
+    const { hub, card, presence, since } = entry
+    return hub === this.member.id && card.capabilities.size > 0 && !this.left.has(entry) && (presence === 'online' || since > this.clock.now() - MOURNING)
+  }
+
+  /** An agent that keeps no data comes back from a crash under a new id. */
+  private replace ({ id, name, tenant }: Credential): void {
+    if (this.subjects.has(id)) { return }
+    for (const [known, { entry: { presence, card: { credential } } }] of this.subjects) {
+      if (presence === 'offline' && credential.name === name && credential.tenant === tenant) {
+        this.subjects.delete(known)
+        return
+      }
+    }
+  }
+
+  private async probe (subject: Subject): Promise<void> {
+    const { id } = subject.entry.card
+    subject.due = Infinity
+    const reason = this.isJoined(id) ? await this.ask(subject) : 'its connection closed, and it did not say that it was stopping'
+    Object.assign(subject, { reason, missed: reason === undefined ? 0 : subject.missed + 1 })
+    subject.due = this.clock.monotonic() + (reason === undefined ? INTERVAL : AFTER_A_MISS)
+  }
+
+  private async ask (subject: Subject): Promise<string | undefined> {
+    const sentAt = this.clock.monotonic()
+    try {
+      const { failing } = await this.member.services.request(subject.entry.card.id, PROBE, null, PATIENCE)
+      subject.rtt = this.clock.monotonic() - sentAt
+      return failing.length === 0 ? undefined : failing.map(({ capability, reason }) => `for "${capability}", ${reason}`).join('; ')
+    } catch (err) {
+      // A peer in another language need not serve probes, and has shown by its refusal that it answers.
+      if (codeOf(err) === 'VERSION_MISMATCH') { return undefined }
+      return codeOf(err) === 'TIMEOUT' ? `it did not answer within ${PATIENCE.timeout / SECOND} s` : `the probe failed with ${codeOf(err) ?? 'a bad answer'}`
+    }
+  }
+}
