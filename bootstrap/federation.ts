@@ -4,6 +4,7 @@ import { hubDocument, listedHubs } from '../protocols/hubs.ts'
 import { SECOND } from '../protocols/limits.ts'
 import { denial } from '../protocols/membership/trust.ts'
 import { Feed } from './feed.ts'
+import type { Actor } from './access/actor.ts'
 import type { Entry } from './directory.ts'
 import type { FeedParts } from './feed.ts'
 import type { HubReport } from './interface.ts'
@@ -21,6 +22,7 @@ export interface FederationParts extends FeedParts {
   trust: Trust
   roll: Roll
   press: Press
+  actor: Actor
   /** Another hub has revoked these. */
   revoked(members: Revoked[]): void
   voted(vote: Vote): void
@@ -37,7 +39,7 @@ export class Federation {
     const { member, journal } = parts
     member.services.provide(TELL, (news, from) => {
       if (from.kind !== 'hub') { throw denial('stranger', 'only a hub shares its directory.') }
-      return this.hear(news, from.id)
+      return parts.actor.as(`hub/${from.id}`, () => this.hear(news, from.id))
     })
     member.documents.onChange(() => { this.link() })
     // A hub that was killed shows at once, and not at the next beat.

@@ -1,24 +1,24 @@
-import { z } from 'zod'
 import { DhtServers } from '../node/discovery/dht-servers.ts'
 import { localHubPath } from '../node/identity/local-hub.ts'
-import { checkSettings, settings } from '../node/options.ts'
 import { MAX_ADDRESSES } from '../protocols/address.ts'
-import { every, waitUpTo } from '../protocols/clock.ts'
+import { every } from '../protocols/clock.ts'
 import { DHT_DOCUMENT, dhtServers } from '../protocols/hubs.ts'
-import { DAY, SECOND } from '../protocols/limits.ts'
+import { DAY } from '../protocols/limits.ts'
 import { ENROLMENT } from '../protocols/membership/enrolment.ts'
-import { plainName } from '../protocols/names.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
+import { listInvites, revokeInvite, revokeMember } from './access/verbs.ts'
 import { joinNetwork } from './certification.ts'
 import { SWEEP } from './directory.ts'
 import { agentReports, capabilityReports, relayReports } from './reports.ts'
 import { RouteInspector } from './route-inspector.ts'
 import { loadRouting } from './routing-desk.ts'
 import { TaskInspector } from './task-inspector.ts'
+import type { Actor } from './access/actor.ts'
+import type { Tokens } from './access/tokens.ts'
 import type { Watchtower } from './alerts/watchtower.ts'
 import type { Authority } from './authority.ts'
 import type { DirectoryService } from './directory-service.ts'
-import type { AgentReport, CapabilityReport, Hub, HubStatus, InviteOptions, RevokedMember, Routing } from './interface.ts'
+import type { AgentReport, CapabilityReport, Hub, HubStatus, HubTokens, InviteOptions, InviteQuery, InviteReport, RevokedInvite, RevokedMember, Routing } from './interface.ts'
 import type { Invites } from './invites.ts'
 import type { MailboxService } from './mailbox-service.ts'
 import type { Press } from './press.ts'
@@ -37,16 +37,13 @@ import type { EventMap, Events, Listener } from '../protocols/events.ts'
 import type { HubAddress, Invite } from '../protocols/membership/invite.ts'
 import type { CachedCapability, Explanation, RouteQuery } from '../protocols/routing.ts'
 
-/** A member that does not answer gets the revocation when it does. */
-const REVOCATION_WAIT = SECOND
-
-const revokeArguments = z.object({ nameOrPeerId: z.string(), options: settings({ tenant: plainName.optional() }) })
-
 export interface HubParts {
   platform: Platform
   events: Events
   database: Database
   authority: Authority
+  actor: Actor
+  tokens: Tokens
   invites: Invites
   roll: Roll
   member: Member
@@ -69,9 +66,14 @@ export class ReachHub implements Hub {
   readonly network: string
   readonly isNewNetwork: boolean
   readonly tasks: TaskInspector
+  readonly tokens: HubTokens = {
+    create: options => this.#running().tokens.create(options),
+    list: () => this.#running().tokens.list(),
+    revoke: name => this.#running().tokens.revoke(name)
+  }
+
   readonly #parts: HubParts
   readonly #routes: RouteInspector
-  readonly #token: string
   readonly #startedAt: number
   #http?: HttpSide
   #timers: Timer[] = []
@@ -79,19 +81,18 @@ export class ReachHub implements Hub {
   #stopped?: Promise<void>
 
   constructor (parts: HubParts) {
-    const { authority, database, platform } = this.#parts = parts
+    const { authority, platform } = this.#parts = parts
     this.id = authority.key.id
     this.network = authority.trust.network
     this.isNewNetwork = authority.isNewNetwork
     this.#routes = new RouteInspector(parts.member, parts.service.directory)
     this.tasks = new TaskInspector(parts.member, parts.service.directory)
-    this.#token = database.settingOr('token', () => platform.random.bytes(32)).toString('base64url')
     this.#startedAt = platform.clock.monotonic()
   }
 
   get addresses (): string[] { return this.#parts.member.addresses }
   get url (): string { return this.#http?.url ?? '' }
-  get token (): string { return this.#token }
+  get token (): string { return this.#parts.tokens.owner }
 
   /** `invite` is for a hub that has yet to join its network. */
   async start (invite?: Invite): Promise<void> {
@@ -111,6 +112,8 @@ export class ReachHub implements Hub {
     this.#timers.push(every(clock, DAY, () => { service.ratings.review() }), this.#parts.watchtower.start())
     this.#leaveNotice()
     this.on('member', ({ state }) => { if (state === 'revoked') { this.#leaveNotice() } })
+    // An invite is revoked within a transaction, which must end first.
+    this.on('change', ({ action }) => { if (action === 'revoked') { queueMicrotask(() => { if (this.#stopped === undefined) { this.#leaveNotice() } }) } })
   }
 
   async invite (options: InviteOptions = {}): Promise<string> {
@@ -121,11 +124,15 @@ export class ReachHub implements Hub {
   }
 
   async revoke (nameOrPeerId: string, options: { tenant?: string } = {}): Promise<RevokedMember[]> {
-    const { roll, service, platform } = this.#running()
-    checkSettings(revokeArguments, { nameOrPeerId, options }, 'revoke')
-    const revoked = roll.revoke(nameOrPeerId, options.tenant)
-    await waitUpTo(platform.clock, REVOCATION_WAIT, service.revoke(revoked))
-    return revoked.map(({ id, name, tenant }) => ({ id, name, tenant }))
+    return revokeMember(this.#running(), nameOrPeerId, options)
+  }
+
+  invites (query: InviteQuery = {}): InviteReport[] {
+    return listInvites(this.#running(), query)
+  }
+
+  async revokeInvite (idOrText: string, options: { members?: boolean } = {}): Promise<RevokedInvite> {
+    return revokeInvite(this.#running(), idOrText, options)
   }
 
   /** For the parts that own a document, such as the policy. They check the body first. */
@@ -220,8 +227,8 @@ export class ReachHub implements Hub {
     const id = before === undefined || invites.isClosed(before) ? invites.newId() : before
     database.set('local invite', Buffer.from(id))
     const addresses = [...new Set([...member.stack.transportManager.getAddrs().map(String), ...this.addresses])].slice(0, MAX_ADDRESSES)
-    const invite = invites.make({ ttl: 'never' }, this.#hubs(addresses), id)
-    const notice: LocalHub = { version: 1, network: this.network, pid: process.pid, invite, url: this.#http?.url, cert: this.#parts.httpCert, token: this.#token }
+    const invite = this.#parts.actor.as('hub', () => invites.make({ ttl: 'never' }, this.#hubs(addresses), id))
+    const notice: LocalHub = { version: 1, network: this.network, pid: process.pid, invite, url: this.#http?.url, cert: this.#parts.httpCert, token: this.token }
     try {
       storage.write(localHubPath(storage, this.id), JSON.stringify(notice))
       this.#noticed = true

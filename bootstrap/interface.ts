@@ -1,3 +1,4 @@
+import type { HubTokens, InviteQuery, InviteReport } from './access/interface.ts'
 import type { ProbeReport } from './alerts/prober.ts'
 import type { HttpAccess } from '../node/http/settings.ts'
 import type { Adapter } from '../node/interface.ts'
@@ -10,6 +11,7 @@ import type { EventMap, Listener } from '../protocols/events.ts'
 import type { CachedCapability, Explanation, RouteQuery } from '../protocols/routing.ts'
 
 export type { Alert, ProbeReport }
+export type * from './access/interface.ts'
 
 export interface HubOptions {
   /** TCP multiaddrs, with `/ws` after those for WebSockets. Default: port 8500 on every interface. Port 0 takes a free one, and the same again after a restart if it can. */
@@ -99,6 +101,11 @@ export interface RevokedMember {
   tenant: string
 }
 
+export interface RevokedInvite extends InviteReport {
+  /** Those that were revoked with it. */
+  members: RevokedMember[]
+}
+
 export interface AgentReport {
   id: string
   name: string
@@ -182,10 +189,15 @@ export interface Hub extends AsyncDisposable {
   readonly addresses: string[]
   /** Its HTTP side. Empty with `http: false`. */
   readonly url: string
-  /** The bearer token that its HTTP side asks for. */
+  /** Its own token for its HTTP side, which has every scope. */
   readonly token: string
+  readonly tokens: HubTokens
   /** Whoever holds the text can join, so treat it as a secret. */
   invite(options?: InviteOptions): Promise<string>
+  /** What the invites of every hub allow, oldest first. */
+  invites(query?: InviteQuery): InviteReport[]
+  /** From now on it admits nobody, at any hub. Those that it admitted stay, unless `members` is true. */
+  revokeInvite(idOrText: string, options?: { members?: boolean }): Promise<RevokedInvite>
   /** Revokes a peer id, or every replica with a name, and closes their invites to new keys. */
   revoke(nameOrPeerId: string, options?: { tenant?: string }): Promise<RevokedMember[]>
   /** Replaces the network's routing file, from a path or the parsed object. Resolves once the members that the hub can reach have it. */

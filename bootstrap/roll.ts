@@ -79,10 +79,17 @@ export class Roll {
   }
 
   /** Signs and stores the revocation of a peer id, or of every replica with a name. */
-  revoke (who: string, tenant?: string): Revoked[] {
+  revoke (who: string | string[], tenant?: string): Revoked[] {
     const { database, authority } = this.parts
-    const members = this.find(who, tenant).filter(({ id }) => !authority.trust.isRevoked(id))
+    const members = [who].flat().flatMap(one => this.find(one, tenant)).filter(({ id }) => !authority.trust.isRevoked(id))
     return database.durably(() => members.flatMap(({ id, invite }) => this.recordRevocation(authority.revocation(id, invite))))
+  }
+
+  /** The members in good standing that an invite has admitted. */
+  admittedBy (invite: string): string[] {
+    const { database, authority } = this.parts
+    const admitted = database.all(z.object({ id: z.string() }), 'SELECT id FROM members WHERE invite = ?1 UNION SELECT member FROM former_invites WHERE invite = ?1', invite)
+    return admitted.map(({ id }) => id).filter(id => !authority.trust.isRevoked(id) && id !== authority.key.id)
   }
 
   /** Takes another hub's facts, with `alongside` in the same transaction. Returns who is newly revoked. */
@@ -93,9 +100,10 @@ export class Roll {
       return facts.flatMap(fact => {
         if (fact.kind === 'revocation') { return this.recordRevocation(fact.signed) }
         if (fact.kind === 'name') { invites.reserve(fact) }
+        if (fact.kind === 'invite') { invites.book.merge(fact.terms, fact.revoked) }
         const known = fact.kind === 'member' ? this.member(fact.id) : undefined
         if (fact.kind === 'member' && fact.expires > (known?.expires ?? clock.now() - KEEP_LAPSED)) {
-          if (known?.invite !== fact.invite) { invites.countUse(fact.invite) }
+          if (known?.invite !== fact.invite) { invites.book.countUse(fact.invite) }
           this.size += Number(known === undefined)
           this.record(fact)
         }
@@ -108,6 +116,8 @@ export class Roll {
     const { database, clock } = this.parts
     database.run('DELETE FROM members WHERE expires < ?', clock.now() - KEEP_LAPSED)
     database.run('DELETE FROM journal WHERE kind = ? AND subject NOT IN (SELECT id FROM members)', 'member')
+    database.run('DELETE FROM former_invites WHERE member NOT IN (SELECT id FROM members)')
+    this.parts.invites.book.prune()
     this.size = this.count('members')
   }
 
@@ -159,6 +169,7 @@ export class Roll {
 
   private record ({ id, tenant, name, invite, expires, kind, hub = kind === 'hub' }: MemberRecord & { expires: number, kind: string, hub?: boolean }): void {
     const { database, journal, authority } = this.parts
+    database.run('INSERT OR IGNORE INTO former_invites SELECT id, invite FROM members WHERE id = ? AND invite != ?', id, invite)
     database.run('INSERT OR REPLACE INTO members VALUES (?, ?, ?, ?, ?, ?)', id, tenant, name, invite, expires, Number(hub))
     // A hub that revoked the key without knowing the member could not close its invite.
     if (authority.trust.isRevoked(id)) { database.run('UPDATE revocations SET invite = ? WHERE id = ? AND invite = ?', invite, id, '') }
@@ -173,6 +184,9 @@ export class Roll {
     const member = this.member(id) ?? { id, name: id, tenant: '', invite }
     if (database.all(z.object({}), 'INSERT OR IGNORE INTO revocations VALUES (?, ?, ?, ?) RETURNING 1', id, invite === '' ? member.invite : invite, at, signed).length === 0) { return [] }
     journal.note(id, { kind: 'revocation', signed })
+    // It holds every invite that it ever came by, and the hub that revoked it named only the last that it knew of.
+    const held = database.all(z.object({ invite: z.string() }), 'SELECT invite FROM former_invites WHERE member = ?1 UNION SELECT invite FROM members WHERE id = ?1', id)
+    for (const other of held.filter(other => !this.parts.invites.isClosed(other.invite))) { this.parts.invites.book.revoke(other.invite) }
     return [{ ...member, signed }]
   }
 

@@ -10,6 +10,8 @@ import { Events } from '../protocols/events.ts'
 import { hubDocument } from '../protocols/hubs.ts'
 import { readInvite } from '../protocols/membership/invite.ts'
 import { ReachError } from '../protocols/reach-error.ts'
+import { Actor } from './access/actor.ts'
+import { Tokens } from './access/tokens.ts'
 import { Watchtower } from './alerts/watchtower.ts'
 import { webhookSetting } from './alerts/webhook.ts'
 import { Authority } from './authority.ts'
@@ -50,7 +52,9 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const authority = new Authority(database, platform, invite)
   const { key, trust } = authority
   const journal = new Journal(database, clock)
-  const invites = new Invites(database, authority, journal, platform)
+  const actor = new Actor()
+  const tokens = new Tokens({ database, platform, events, actor })
+  const invites = new Invites({ database, authority, journal, platform, events, actor })
   const roll = new Roll({ database, authority, invites, journal, clock, events })
   const member = await Member.create({
     platform,
@@ -72,7 +76,7 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
     serve: run => { run.refuse({ code: 'NO_PROVIDER', message: 'a hub provides no capability.' }) }
   })
   const press = new Press(authority, member, clock)
-  const service: DirectoryService = new DirectoryService({ platform, database, trust, events, member, roll, journal, press })
+  const service: DirectoryService = new DirectoryService({ platform, database, trust, events, member, roll, journal, press, actor })
   const switchboard = new Switchboard({ member, clock, events, rate: options.relayRate })
   servePaths({ platform, events, member, directory: service.directory })
   const routing = new RoutingDesk({ clock, events, database, member, service, press })
@@ -80,8 +84,8 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   serveRollCall(member.services, service.directory, clock)
   const watchtower = new Watchtower({ clock, events, database, member, service, network: trust.network, webhook: options.webhook })
   const { http } = options
-  const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, events, platform)
-  return { platform, events, database, authority, invites, roll, member, service, mailbox, switchboard, press, routing, watchtower, serveHttp, httpCert: http?.cert === undefined ? undefined : resolve(http.cert), isOnDisk: options.dataDir !== false }
+  const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, { platform, events, tokens, actor })
+  return { platform, events, database, authority, actor, tokens, invites, roll, member, service, mailbox, switchboard, press, routing, watchtower, serveHttp, httpCert: http?.cert === undefined ? undefined : resolve(http.cert), isOnDisk: options.dataDir !== false }
 }
 
 /** The invite, if this hub has still to join with it. It has joined once it has said where it is. */

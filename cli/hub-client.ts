@@ -33,8 +33,8 @@ export class HubClient {
     return this.request(path, { method: 'POST', body: JSON.stringify(body) })
   }
 
-  async delete<Reply> (path: string): Promise<Reply> {
-    return this.request(path, { method: 'DELETE' })
+  async delete<Reply> (path: string, body: object = {}): Promise<Reply> {
+    return this.request(path, { method: 'DELETE', body: JSON.stringify(body) })
   }
 
   private async request<Reply> (path: string, init: HttpRequest): Promise<Reply> {
@@ -51,7 +51,7 @@ export class HubClient {
   }
 
   private async exchange (path: string, init: HttpRequest): Promise<{ status: number, text: string }> {
-    const headers = { authorization: `Bearer ${this.token}`, 'content-type': 'application/json' }
+    const headers = { authorization: `Bearer ${this.token}`, 'content-type': 'application/json', 'content-length': Buffer.byteLength(init.body ?? '') }
     try {
       return await within(systemPlatform().clock, PATIENCE, this.signal, async signal => requestHttp(`${this.url}/api/v1/${path}`, { ...init, ...this.tls, headers, signal }))
     } catch (cause) {

@@ -31,6 +31,19 @@ export interface Outcome {
   error?: ErrorCode
 }
 
+/** Something that was done to who may do what, or was tried. */
+export interface Change {
+  kind: 'enrolment' | 'revocation' | 'invite' | 'token' | 'policy' | 'document' | 'request'
+  action: string
+  /** `token/NAME`, `hub/ID`, `invite/ID`, `hub` for the hub itself, or `program` for the one that it runs in. */
+  by: string
+  /** The member that it was done to. */
+  member?: { id: string, name: string, tenant: string }
+  details?: Record<string, unknown>
+  /** Absent on success. */
+  error?: Error
+}
+
 /** What agents and hubs report. No event holds a payload or a secret. */
 export interface EventMap {
   'call:start': CallEvent
@@ -73,6 +86,8 @@ export interface EventMap {
   member: { id: string, name: string, tenant: string, state: 'enrolled' | 'online' | 'suspect' | 'offline' | 'revoked' }
   /** On a hub: an alert is raised, or has `cleared`. */
   alert: Alert
+  /** On a hub. */
+  change: Change
   /** Something that an operator should look at, and that no caller is waiting to hear. */
   warning: { code: ErrorCode, message: string }
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { service } from './call/service.ts'
 import { presence } from './directory.ts'
+import { inviteContent } from './membership/invite.ts'
 import { peerId, plainName } from './names.ts'
 import { vote } from './ratings.ts'
 import { bytes } from './signing.ts'
@@ -10,12 +11,18 @@ export const PAGE = 500
 
 const inviteId = z.string().max(64)
 
+/** All of an invite but what would redeem it, with the hub that made it and who asked for it there. */
+export const inviteTerms = inviteContent.omit({ network: true, hubs: true }).extend({ hub: peerId, by: z.string().max(128) })
+
+export type InviteTerms = z.output<typeof inviteTerms>
+
 /** What one hub has decided, and every hub must know. Facts merge in any order, and any number of times. */
 const fact = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('member'), id: peerId, tenant: plainName, name: plainName, invite: inviteId, expires: z.number(), hub: z.boolean() }),
   z.object({ kind: z.literal('revocation'), signed: bytes }),
   /** An invite names this outright, so no open invite may claim it. */
-  z.object({ kind: z.literal('name'), invite: inviteId, tenant: plainName, name: plainName }),
+  z.object({ kind: z.literal('name'), tenant: plainName, name: plainName }),
+  z.object({ kind: z.literal('invite'), terms: inviteTerms, revoked: z.boolean() }),
   vote
 ])
 

@@ -1,29 +1,19 @@
 import { Hono } from 'hono'
-import { z } from 'zod'
 import { jsonReply } from '../../node/http/replies.ts'
 import { readJson } from '../../node/json.ts'
-import { checkSettings, settings } from '../../node/options.ts'
+import { checkSettings } from '../../node/options.ts'
 import { jsonObject } from '../../protocols/card.ts'
 import { MAX_DOCUMENT_BYTES } from '../../protocols/document.ts'
 import { quote } from '../../protocols/field-path.ts'
-import { KiB } from '../../protocols/limits.ts'
 import { nearNames } from '../../protocols/near-names.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
+import { body } from './body.ts'
+import { needs } from './scopes.ts'
+import type { Env } from './body.ts'
 import type { IntentQuery } from '../../protocols/catalog.ts'
 import type { RouteQuery } from '../../protocols/routing.ts'
-import type { CapabilityReport, Hub, InviteOptions } from '../interface.ts'
-import type { HttpBindings } from '@hono/node-server'
+import type { CapabilityReport, Hub } from '../interface.ts'
 import type { Context } from 'hono'
-
-const MAX_BODY = 64 * KiB
-
-interface Env { Bindings: HttpBindings }
-
-const revocation = settings({ member: z.string('must be a name or a peer id'), tenant: z.string().optional() })
-
-async function body ({ env }: Context<Env>): Promise<unknown> {
-  return await readJson(env.incoming, MAX_BODY, 'the request\'s body') ?? {}
-}
 
 function ofTenant<Report extends { tenant: string }> (reports: Report[], { req }: Context<Env>): Report[] {
   const wanted = req.query('tenant')
@@ -49,23 +39,19 @@ export function adminApi (hub: Hub): Hono<Env> {
   api.get('/alerts', context => jsonReply(ofTenant(hub.alerts(), context)))
   api.get('/agents', context => jsonReply(ofTenant(hub.agents(), context)))
   api.get('/agents/:agent/routes', async ({ req }) => jsonReply(await hub.inspect(req.param('agent'))))
-  api.post('/agents/:agent/explain', async context => jsonReply(await hub.explain(context.req.param('agent'), await body(context) as RouteQuery)))
-  api.post('/agents/:agent/explain-intent', async context => jsonReply(await hub.explainIntent(context.req.param('agent'), await body(context) as IntentQuery)))
+  api.post('/agents/:agent/explain', needs('read'), async context => jsonReply(await hub.explain(context.req.param('agent'), await body(context) as RouteQuery)))
+  api.post('/agents/:agent/explain-intent', needs('read'), async context => jsonReply(await hub.explainIntent(context.req.param('agent'), await body(context) as IntentQuery)))
   api.get('/capabilities', context => jsonReply(ofTenant(hub.capabilities(), context)))
   api.get('/capabilities/:name', context => jsonReply(oneCapability(ofTenant(hub.capabilities(), context), context.req.param('name'))))
   api.get('/tasks', async ({ req }) => jsonReply(await hub.tasks.list({ ...req.query(), limit: Number(req.query('limit') ?? 100) })))
   api.get('/tasks/:id', async ({ req }) => jsonReply(await hub.tasks.show(req.param('id'), req.query())))
   api.post('/tasks/:id/retry', async context => jsonReply(await hub.tasks.retry(context.req.param('id'), await body(context) as object)))
   api.post('/tasks/:id/cancel', async context => jsonReply(await hub.tasks.cancel(context.req.param('id'), await body(context) as object)))
-  api.post('/invites', async context => jsonReply({ invite: await hub.invite(await body(context) as InviteOptions) }, 201))
-  api.post('/revocations', async context => {
-    const { member, tenant } = checkSettings(revocation, await body(context), 'revoke')
-    return jsonReply(await hub.revoke(member, { tenant }))
-  })
   api.get('/routing', () => jsonReply(hub.routing()))
   api.post('/routing', async context => {
     // A string would name a file on the hub's host.
-    await hub.applyRouting(checkSettings(jsonObject, await readJson(context.env.incoming, MAX_DOCUMENT_BYTES, 'the request\'s body'), 'routing'))
+    const routing = checkSettings(jsonObject, await readJson(context.env.incoming, MAX_DOCUMENT_BYTES, 'the request\'s body'), 'routing')
+    await context.var.acting(async () => hub.applyRouting(routing))
     return jsonReply({ outsideVocabulary: hub.status().outsideVocabulary })
   })
   return api

@@ -1,25 +1,28 @@
 import { Hono } from 'hono'
-import { requireBearer } from '../../node/http/bearer.ts'
 import { listenHttp } from '../../node/http/listen.ts'
 import { errorReply } from '../../node/http/replies.ts'
 import { quote } from '../../protocols/field-path.ts'
 import { ReachError, codeOf } from '../../protocols/reach-error.ts'
+import { accessApi } from './access-api.ts'
 import { adminApi } from './api.ts'
+import { requireScopes } from './scopes.ts'
+import type { ScopeParts } from './scopes.ts'
 import type { HttpSide } from '../../node/http/listen.ts'
 import type { HttpAccess } from '../../node/http/settings.ts'
 import type { Endpoint } from '../../node/platform/network.ts'
 import type { Platform } from '../../node/platform/platform.ts'
-import type { Events } from '../../protocols/events.ts'
 import type { Hub } from '../interface.ts'
 
 /** The hub's HTTP side. A route is open only if it is added before the token check. */
-export async function serveHttp (hub: Hub, on: Endpoint & HttpAccess, events: Events, platform: Platform): Promise<HttpSide> {
+export async function serveHttp (hub: Hub, on: Endpoint & HttpAccess, parts: ScopeParts & { platform: Platform }): Promise<HttpSide> {
+  const { events, platform } = parts
   const app = new Hono()
   app.get('/healthz', context => context.json({ status: 'ok' }))
   // The port opens after all else has started, and closes as soon as the hub begins to stop.
   app.get('/readyz', context => context.json({ status: 'ready' }))
 
-  app.use(requireBearer(hub.token, events, '`reach token` prints it, beside the hub.'))
+  app.use(requireScopes(parts))
+  app.route('/api/v1', accessApi(hub))
   app.route('/api/v1', adminApi(hub))
 
   app.notFound(({ req }) => errorReply(new ReachError('INVALID_INPUT', `the hub has no route ${req.method} ${quote(req.path)}.`), 404))

@@ -12,19 +12,20 @@ export const hubAddress = z.object({ id: peerId, addresses: addressList })
 
 export type HubAddress = z.output<typeof hubAddress>
 
-const content = grant.extend({
+export const inviteContent = grant.extend({
   id: z.string().max(64),
   network: z.string().regex(/^[0-9a-f]{32}$/),
   hubs: z.array(hubAddress).max(64),
   name: namePattern,
   /** How many keys it admits. Null is any number. */
   uses: z.number().nullable(),
+  created: z.number(),
   expires: z.number().nullable()
 })
 
-const INVITE = new SignedKind('invite', 1, content)
+const INVITE = new SignedKind('invite', 1, inviteContent)
 
-export type InviteContent = z.output<typeof content>
+export type InviteContent = z.output<typeof inviteContent>
 
 export interface Invite extends InviteContent {
   /** The hub that signed it. */
@@ -35,6 +36,11 @@ export interface Invite extends InviteContent {
 
 export function writeInvite (invite: InviteContent, key: SigningKey): string {
   return PREFIX + INVITE.sign(invite, key).toString('base64url')
+}
+
+/** The id of an invite that is given by its id or by its text. */
+export function inviteId (given: string): string {
+  return given.includes(PREFIX) ? readInvite(given).id : given.trim()
 }
 
 /** Reads an invite as people paste it, with quotes, spaces or line breaks. No error repeats its text. */

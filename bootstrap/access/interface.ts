@@ -1,0 +1,59 @@
+/** `read` sees all but the tokens. `invite` makes invites for agents. `admin` may do everything. */
+export type Scope = 'read' | 'invite' | 'admin'
+
+export interface TokenOptions {
+  /** What the audit log calls whoever uses it. No two tokens in force share one. */
+  name: string
+  /** Default: read. */
+  scopes?: Scope[]
+  /** In milliseconds. Default: never. */
+  ttl?: number | 'never'
+}
+
+export interface TokenReport {
+  name: string
+  scopes: Scope[]
+  /** Who made it. */
+  by: string
+  created: string
+  expires: string | null
+}
+
+/** The tokens of this hub's HTTP side. Other hubs do not take them. */
+export interface HubTokens {
+  /** Only a hash of `token` is kept, so it cannot be shown again. */
+  create(options: TokenOptions): TokenReport & { token: string }
+  /** Those in force. */
+  list(): TokenReport[]
+  /** It is refused from the next request on. The hub's own, named `owner`, is replaced by a new one. */
+  revoke(name: string): TokenReport
+}
+
+/** `closed`: a member that it admitted was revoked, or the hub that made it. */
+export type InviteState = 'open' | 'spent' | 'expired' | 'revoked' | 'closed'
+
+/** What an invite allows. No hub keeps its text. */
+export interface InviteReport {
+  id: string
+  kind: 'agent' | 'hub' | 'relay'
+  /** The name that it admits, where `*` stands for any text. */
+  name: string
+  tenant: string
+  roles: string[]
+  provide: boolean
+  /** Null is any number. */
+  uses: number | null
+  /** How many keys it has admitted. */
+  used: number
+  state: InviteState
+  created: string
+  expires: string | null
+  /** The hub that made it, and who asked for it there. */
+  hub: string
+  by: string
+}
+
+export interface InviteQuery {
+  tenant?: string
+  state?: InviteState
+}

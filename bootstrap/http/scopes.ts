@@ -1,0 +1,68 @@
+import { matchedRoutes } from 'hono/route'
+import { bearerOf, unauthorised } from '../../node/http/bearer.ts'
+import { errorReply } from '../../node/http/replies.ts'
+import { ReachError } from '../../protocols/reach-error.ts'
+import type { Events } from '../../protocols/events.ts'
+import type { Actor } from '../access/actor.ts'
+import type { Scope, TokenReport } from '../access/interface.ts'
+import type { Tokens } from '../access/tokens.ts'
+import type { Context, MiddlewareHandler } from 'hono'
+
+declare module 'hono' {
+  interface ContextVariableMap {
+    holder: TokenReport
+    /** Runs one of the hub's verbs in the name of the request's token, for the audit log. */
+    acting<Result>(work: () => Result): Result
+  }
+}
+
+export interface ScopeParts {
+  tokens: Tokens
+  actor: Actor
+  events: Events
+}
+
+/** Throws unless the request's token has the scope. */
+export function checkScope (context: Context, scope: Scope): void {
+  const { name, scopes } = context.get('holder')
+  if (!scopes.includes(scope) && !scopes.includes('admin')) {
+    throw new ReachError('DENIED', `this needs the scope "${scope}", and the token "${name}" has only ${scopes.join(' and ')}. \`reach tokens create\` makes another.`, { details: { reason: 'scope', scope } })
+  }
+}
+
+/** Put it before a route's handler, where the default is not right: `read` for GET, and `admin` for all else. */
+export function needs (scope: Scope): MiddlewareHandler {
+  const check: MiddlewareHandler = async (context, next) => {
+    checkScope(context, scope)
+    return next()
+  }
+  return Object.assign(check, { scope })
+}
+
+function scopeOf (context: Context): Scope {
+  const handler = matchedRoutes(context).find(({ method }) => method !== 'ALL')?.handler as { scope?: Scope } | undefined
+  return handler?.scope ?? (['GET', 'HEAD'].includes(context.req.method) ? 'read' : 'admin')
+}
+
+/** Lets through only requests whose token is in force and has the route's scope, and reports each that may have changed something or was denied. */
+export function requireScopes ({ tokens, actor, events }: ScopeParts): MiddlewareHandler {
+  return async (context, next) => {
+    const given = bearerOf(context)
+    const holder = given === undefined ? undefined : tokens.holder(given)
+    if (holder === undefined) { return unauthorised(given, events, '`reach token` prints the hub\'s own, beside it.') }
+    const [scope, by] = [scopeOf(context), `token/${holder.name}`]
+    context.set('holder', holder)
+    context.set('acting', work => {
+      // A body can be held back until long after its token was revoked.
+      if (tokens.holder(given ?? '') === undefined) { throw new ReachError('DENIED', 'the token was revoked.') }
+      return actor.as(by, work)
+    })
+    await needs(scope)(context, next).catch((err: Error) => {
+      context.error = err
+      context.res = errorReply(err)
+    })
+    const { error, req: { method, path } } = context
+    if (error instanceof ReachError && error.details.reason === 'scope') { events.refuse('http scope') }
+    if (context.res.status === 403 || (scope !== 'read' && method !== 'GET')) { events.emit('change', { kind: 'request', action: `${method} ${path}`, by, error }) }
+  }
+}
