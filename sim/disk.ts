@@ -41,6 +41,11 @@ export class Disk {
       )))],
       read: path => path.startsWith(HOME + sep) ? this.files.get(path) : usersFile(path),
       write: (path, text) => { if (isAlive()) { this.files.set(path, text) } },
+      append: (path, text) => {
+        if (isAlive()) { this.files.set(path, (this.files.get(path) ?? '') + text) }
+        return this.files.get(path)?.length ?? 0
+      },
+      rename: (from, to) => { if (isAlive()) { this.files.set(to, this.files.get(from) ?? '').delete(from) } },
       remove: path => { if (isAlive()) { this.files.delete(path) } }
     }
   }

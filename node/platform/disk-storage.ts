@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { closeSync, existsSync, mkdirSync, openSync, readFileSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
+import { appendFileSync, closeSync, existsSync, mkdirSync, openSync, readFileSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import Sqlite from 'libsql'
 import { codeOf } from '../../protocols/reach-error.ts'
@@ -77,6 +77,12 @@ export function diskStorage (home: string): Storage {
       writeFileSync(draft, text, { mode: OWNER_FILE })
       renameSync(draft, path)
     },
+    append (path, text) {
+      makeFolder(dirname(path))
+      appendFileSync(path, text, { mode: OWNER_FILE })
+      return statSync(path).size
+    },
+    rename: renameSync,
     remove: path => { rmSync(path, { force: true }) }
   }
 }

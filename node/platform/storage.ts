@@ -20,5 +20,8 @@ export interface Storage {
   read(path: string): string | undefined
   /** Replaces the file in one step, readable by its owner alone. */
   write(path: string, text: string): void
+  /** Adds to the file, or makes it, readable by its owner alone. Returns its size in bytes. */
+  append(path: string, text: string): number
+  rename(from: string, to: string): void
   remove(path: string): void
 }
