@@ -1,5 +1,6 @@
 import '../protocols/polyfill.ts'
 import { systemPlatform } from './platform/system.ts'
+import { standIn } from './stand-in.ts'
 import { startAgent } from './start-agent.ts'
 import type { Agent, AgentOptions } from './interface.ts'
 import type { CapabilityMap } from './schema-types.ts'
@@ -16,5 +17,5 @@ export type { CapabilityMap, Schema } from './schema-types.ts'
 
 /** Resolves once the agent is a member of its network and can be called. */
 export async function createAgent<Map extends CapabilityMap<keyof Map> = CapabilityMap> (options: AgentOptions): Promise<Agent<Map>> {
-  return await startAgent(options, systemPlatform()) as unknown as Agent<Map>
+  return await (standIn()?.agent(options) ?? startAgent(options, systemPlatform())) as unknown as Agent<Map>
 }

@@ -34,6 +34,8 @@ export interface AgentOptions extends IntentSettings {
   allowedTenants?: string[]
   /** Translations for providers that name or measure things differently: a list, or the path of a YAML file. */
   adapters?: Adapter[] | string
+  /** A file for `reach replay`, of what this agent receives and calls, with sensitive fields masked. It keeps the newest `maxBytes`: 64 MiB by default. */
+  record?: string | { file: string, maxBytes?: number }
 }
 
 export interface FindOptions {

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module'
 import type * as Asker from './intent/asker.ts'
+import type * as Recorder from './recording/recorder.ts'
 import type * as Connect from './stack/websocket/connect.ts'
 import type * as Listen from './stack/websocket/listen.ts'
 import type * as Workflow from './workflows/workflow.ts'
@@ -16,6 +17,7 @@ import type * as Semver from 'semver'
 interface Packages {
   '@libp2p/gossipsub': typeof Gossipsub
   './intent/asker.js': typeof Asker
+  './recording/recorder.js': typeof Recorder
   './stack/websocket/connect.js': typeof Connect
   './stack/websocket/listen.js': typeof Listen
   './workflows/workflow.js': typeof Workflow

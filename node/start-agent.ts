@@ -9,11 +9,13 @@ import { Checkup } from './health/checkup.ts'
 import { Complaints } from './health/complaints.ts'
 import { openIdentity } from './identity/open-identity.ts'
 import { Asking, intentShape } from './intent/asking.ts'
+import { lazy } from './lazy.ts'
 import { Member } from './member/member.ts'
 import { addressSetting, checkSettings, dataDirSetting, settings } from './options.ts'
 import { Reachability } from './paths/reachability.ts'
 import { isOnOneHost } from './paths/standing.ts'
 import { Provider } from './providing/provider.ts'
+import { recordSetting } from './recording/setting.ts'
 import { adaptersSetting, followSharedAdapters, loadAdapters } from './routing/adapters-setting.ts'
 import { Adapters } from './routing/adapters.ts'
 import { serveInspection } from './routing/inspection.ts'
@@ -38,6 +40,7 @@ export const agentOptions = settings({
   dataDir: dataDirSetting.optional(),
   adapters: adaptersSetting,
   store: storeSetting.optional(),
+  record: recordSetting.optional(),
   allowedTenants: z.array(plainName.or(z.literal('*'))).max(256).default([]),
   ...intentShape
 })
@@ -96,11 +99,12 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
     rememberPorts(wanted, member.stack.transportManager.getAddrs(), identity.database)
     await discovery.start()
     await reachability.start()
+    provider.recorder = options.record && new (lazy('./recording/recorder.js').Recorder)(options.record, agent, platform, events)
     await tasks.start()
     new Complaints({ clock, events, member, router, reachability, tasks: tasks.control, hub: () => hubLink.hub }).start()
   } catch (err) {
     await agent.stop({ grace: 0 })
     throw identity.explain(err)
   }
-  return agent
+  return provider.recorder?.wrap(agent) ?? agent
 }

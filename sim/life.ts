@@ -25,7 +25,7 @@ export class Life {
 
   constructor (private readonly world: World, readonly node: SimNode) {
     this.stream = `${node.label}/${node.lives.push(this)}`
-    this.process = new Process({ agenda: world.agenda, random: new SeededRandom(world.seed, `${this.stream}/globals`), skew: () => node.host.skew })
+    this.process = new Process({ agenda: world.agenda, random: new SeededRandom(world.seed, `${this.stream}/globals`), skew: () => world.dateShift + node.host.skew })
   }
 
   get isUp (): boolean {

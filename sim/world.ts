@@ -3,7 +3,7 @@ import { Internet } from './network/internet.ts'
 import { SeededRandom } from './seeded-random.ts'
 import { Agenda } from './time/agenda.ts'
 import { Driver } from './time/driver.ts'
-import { Process } from './time/process.ts'
+import { Process, START_DATE } from './time/process.ts'
 import { takeOver } from './time/takeover.ts'
 import { Waits } from './time/waits.ts'
 import type { Program } from './interface.ts'
@@ -35,6 +35,8 @@ export interface WorldOptions {
   patience: number
   /** The command that repeats this run. */
   repeat: string
+  /** When it starts, in milliseconds since 1970. Default: the same date for every run. */
+  date?: number
 }
 
 /** A run that went wrong. Its message ends with how to repeat it. */
@@ -49,6 +51,7 @@ export class SimFailure extends Error {
 /** All that one run holds: its time, network, nodes and trace. */
 export class World {
   readonly seed: number
+  readonly dateShift: number
   readonly agenda = new Agenda()
   readonly waits: Waits
   readonly internet: Internet
@@ -66,9 +69,10 @@ export class World {
   constructor (private readonly options: WorldOptions) {
     const { agenda } = this
     const seed = this.seed = options.seed
+    this.dateShift = (options.date ?? START_DATE) - START_DATE
     this.waits = new Waits(agenda, options.patience)
     this.internet = new Internet(agenda, new SeededRandom(seed, 'network'))
-    this.test = new Process({ agenda, random: new SeededRandom(seed, 'test'), skew: () => 0 })
+    this.test = new Process({ agenda, random: new SeededRandom(seed, 'test'), skew: () => this.dateShift })
     this.driver = new Driver(agenda, this.waits, {
       threw: err => { this.abort(`a callback threw: ${messageOf(err)}`, err) },
       stuck: () => { this.abort(this.describeStandstill()) },

@@ -17,6 +17,7 @@ import type { Events } from '../../protocols/events.ts'
 import type { Publisher } from '../discovery/publisher.ts'
 import type { Identity } from '../identity/identity.ts'
 import type { Provided } from '../interface.ts'
+import type { Recorder } from '../recording/recorder.ts'
 import type { Schema } from '../schema-types.ts'
 
 const DEFAULT_QUEUE = 256
@@ -48,6 +49,7 @@ export interface ProviderParts extends ContextParts {
 /** The capabilities that this agent provides, and the one pipeline that every call to them passes: permission, schema, limits, handler. */
 export class Provider {
   readonly provisions = new Map<string, Provision>()
+  recorder?: Recorder = undefined
   private readonly schemas = new SchemaCompiler()
   private readonly executionParts: ExecutionParts
   /** Names whose schemas are still compiling, each with the `provide` that holds it. */
@@ -114,10 +116,9 @@ export class Provider {
       run.refuse({ code: 'DENIED', message: `the provider of ${quote(capability)} is closed to tenant "${caller.tenant}". Its allowedTenants option can open it.` })
     } else if (provision === undefined) {
       run.refuse({ code: 'NO_PROVIDER', message: `"${identity.name}" does not provide ${quote(capability)}.` })
-    } else if (provision.input === undefined) {
-      this.admit(provision, run, input)
     } else {
-      this.check(provision, run, () => provision.input?.check(input) ?? { value: input })
+      this.recorder?.watch(run, input)
+      if (provision.input === undefined) { this.admit(provision, run, input) } else { this.check(provision, run, () => provision.input?.check(input) ?? { value: input }) }
     }
   }
 
