@@ -180,6 +180,8 @@ export interface Context<Map = CapabilityMap> extends Calling<Map>, Topical {
   readonly caller: CallerInfo
   /** Aborts when the caller cancels, the deadline passes, or the agent stops. */
   readonly signal: AbortSignal
+  /** Milliseconds until the deadline. Infinity if there is none. */
+  readonly timeLeft: number
   readonly traceId: string
   /** Undefined if the call has none. */
   readonly session: Session | undefined

@@ -21,8 +21,8 @@ export function serve () {
   }))
 }
 
-export function connect (port) {
-  const options = { host: HOST, port, method: 'POST', agent: new Agent({ keepAlive: true }) }
+export function connect (port, more = {}) {
+  const options = { host: HOST, port, method: 'POST', agent: new Agent({ keepAlive: true }), ...more }
   return {
     call: input => new Promise((resolve, reject) => {
       writeJson(request(options, response => { readJson(response, resolve) }).on('error', reject), input)

@@ -31,6 +31,7 @@ export function register (program: Command): void {
     .option('--announce <multiaddr>', 'where they should dial, if elsewhere', collect)
     .option('--data-dir <folder>', 'where its key and its tasks are kept (default: under REACH_HOME)')
     .option('--max-body <bytes>', 'the most that a request may take (default: 67108864)')
+    .option('--resume-window <duration>', 'how long the client of a cut stream has to come back (default: 10s)')
     .option('--log-requests', 'print a line for each request, on standard error')
     .optionsGroup('Beyond loopback:')
     .option('--cert <file>', 'its certificate, in PEM; turns TLS on')

@@ -30,6 +30,7 @@ export const SETTINGS = settings({
   gateway: settings({
     ...gatewayShape,
     port: port.optional(),
+    resumeWindow: duration.optional(),
     maxBody: orText(Number, gatewayShape.maxBody.unwrap()).optional(),
     allow: orText(commas, gatewayShape.allow.unwrap()).optional(),
     hosts: orText(commas, gatewayShape.hosts.unwrap()).optional(),

@@ -60,6 +60,8 @@ export interface GatewayOptions extends HttpAccess, Partial<Pick<AgentOptions, '
   publicUrl?: string
   /** In bytes, for a request's body and for a WebSocket message. Default: 64 MiB. */
   maxBody?: number
+  /** How many milliseconds the client of a cut stream has to resume it, before its call is cancelled. Default: 10 seconds. */
+  resumeWindow?: number
   /** Told of each request as its reply begins. */
   onRequest?(record: RequestRecord): void
 }

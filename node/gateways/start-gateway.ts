@@ -5,7 +5,7 @@ import { MiB, SECOND } from '../../protocols/limits.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { serveHttp } from '../http/listen.ts'
 import { callback, checkSettings, settings } from '../options.ts'
-import { startOwnAgent } from './agents.ts'
+import { startGuestAgent, startOwnAgent } from './agents.ts'
 import { Bodies } from './core/bodies.ts'
 import { Caller } from './core/caller.ts'
 import { Entrance } from './core/entrance.ts'
@@ -13,10 +13,12 @@ import { fetchHandler } from './core/fetch-side.ts'
 import { nodeListener, upgradeListener } from './core/node-side.ts'
 import { givenToken, postNotice, storedToken } from './core/notice.ts'
 import { Origins } from './core/origins.ts'
+import { Patience } from './core/patience.ts'
 import { Tokens } from './core/tokens.ts'
 import { Traffic } from './core/traffic.ts'
 import { HttpDoor } from './http/door.ts'
 import { gatewayShape } from './settings.ts'
+import { SocketDoor } from './socket/door.ts'
 import type { Door, DoorParts } from './core/door.ts'
 import type { Gateway, GatewayOptions } from './interface.ts'
 import type { HttpSide } from '../http/listen.ts'
@@ -24,6 +26,7 @@ import type { Agent, AgentOptions } from '../index.ts'
 import type { Platform } from '../platform/platform.ts'
 
 const DEFAULT_PORT = 8502
+const RESUME_WINDOW = 10 * SECOND
 const DEFAULT_GRACE = 10 * SECOND
 /** How long requests that were cut short have, to say so to their clients. */
 const LAST_WORDS = SECOND / 2
@@ -37,6 +40,7 @@ const gatewayOptions = settings({
   ...agentShape,
   agent: z.custom<Agent>(value => typeof (value as Partial<Agent> | null)?.capabilities === 'function', 'must be an agent. Did you await createAgent()?').optional(),
   port: z.union([z.int().min(0).max(65535), z.literal(false)], 'must be a port, from 0 to 65535, or false').default(DEFAULT_PORT),
+  resumeWindow: z.number().nonnegative().optional(),
   onRequest: callback<NonNullable<GatewayOptions['onRequest']>>().optional()
 })
 
@@ -58,35 +62,42 @@ async function agentFor (given: GatewayOptions, platform: Platform): Promise<Age
 /** Builds a gateway from its parts, on any platform. */
 export async function startGateway (given: GatewayOptions, platform: Platform): Promise<RunningGateway> {
   const options = checkSettings(gatewayOptions, given, 'createGateway')
-  const { port, host = '127.0.0.1', hosts = [], origins = [], callers = [], basePath = '', maxBody = 64 * MiB, publicUrl, onRequest } = options
+  const { port, host = '127.0.0.1', hosts = [], origins = [], callers = [], basePath = '', maxBody = 64 * MiB, resumeWindow = RESUME_WINDOW, publicUrl, onRequest } = options
   const { clock, random } = platform
   const events = new Events()
   const token = options.token ?? givenToken(platform) ?? storedToken(platform)
   const tokens = new Tokens(token, callers, platform, events)
   const agent = await agentFor(given, platform)
   const parts = { agent, clock, random, events }
+  const sockets = new SocketDoor(parts, maxBody, async (caller, name, invite) => (
+    startGuestAgent(caller, { name, invite, dataDir: given.dataDir === false ? false : undefined }, platform)
+  ))
   const doors: Door[] = [
-    new HttpDoor(parts)
+    sockets,
+    new HttpDoor(parts, resumeWindow)
   ]
   const traffic = new Traffic()
   const entrance = new Entrance({
     ...parts, basePath, publicUrl, onRequest, tokens, doors, origins: new Origins({ host, hosts, origins, publicUrl }, events), bodies: new Bodies(maxBody, events)
   })
-  const [listener, upgrade] = [nodeListener(entrance, traffic), upgradeListener(entrance)]
+  const [listener, upgrade] = [nodeListener(entrance, traffic), upgradeListener(entrance, sockets.upgrade.bind(sockets))]
   let side: HttpSide | undefined, takeDown: (() => void) | undefined, stopped: Promise<void> | undefined
 
-  const shutDown = async (grace: number): Promise<void> => {
-    const until = clock.monotonic() + grace
+  const patience = new Patience(clock)
+  const shutDown = async (): Promise<void> => {
     takeDown?.()
     entrance.close()
-    await waitUpTo(clock, grace, Promise.all([...doors.map(async door => door.drain?.()), traffic.idle()]))
+    await patience.waitFor(Promise.all([...doors.map(async door => door.drain?.()), traffic.idle()]))
     traffic.abort()
     await Promise.all(doors.map(async door => door.close?.()))
     await waitUpTo(clock, LAST_WORDS, traffic.idle())
     await side?.close()
-    if (given.agent === undefined) { await agent.stop({ grace: Math.max(0, until - clock.monotonic()) }) }
+    if (given.agent === undefined) { await agent.stop({ grace: patience.left }) }
   }
-  const stop: Gateway['stop'] = async (how = {}) => (stopped ??= shutDown(checkSettings(stopOptions, how, 'stop').grace))
+  const stop: Gateway['stop'] = async (how = {}) => {
+    patience.limit(checkSettings(stopOptions, how, 'stop').grace)
+    return (stopped ??= shutDown())
+  }
 
   try {
     side = port === false ? undefined : await serveHttp({ request: listener, upgrade }, { ...options, host, port }, events, platform)

@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { createServer } from 'node:http'
+import { IncomingMessage, createServer } from 'node:http'
 import { isIPv6 } from 'node:net'
 import { getRequestListener } from '@hono/node-server'
 import { SECOND } from '../../protocols/limits.ts'
@@ -12,7 +12,7 @@ import type { HttpAccess } from './settings.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Endpoint } from '../platform/network.ts'
 import type { Platform } from '../platform/platform.ts'
-import type { IncomingMessage, RequestListener } from 'node:http'
+import type { RequestListener } from 'node:http'
 import type { AddressInfo, Socket } from 'node:net'
 import type { Duplex } from 'node:stream'
 
@@ -29,6 +29,14 @@ export interface HttpHandlers {
   upgrade?(request: IncomingMessage, socket: Duplex, head: Buffer): void
 }
 
+/** Java and curl offer an upgrade to HTTP/2 with ordinary requests, which Node would hand to the `upgrade` listener. */
+class PlainUnlessWebSocket extends IncomingMessage {
+  declare private asksUpgrade: boolean
+
+  get upgrade (): boolean { return this.asksUpgrade && this.headers.upgrade?.toLowerCase() === 'websocket' }
+  set upgrade (asks: boolean) { this.asksUpgrade = asks }
+}
+
 function hostAndPort ({ host, port }: Endpoint): string {
   return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`
 }
@@ -42,7 +50,8 @@ export async function listenHttp (fetch: Parameters<typeof getRequestListener>[0
 
 export async function serveHttp ({ request, upgrade }: HttpHandlers, on: Endpoint & HttpAccess, events: Events, platform: Platform): Promise<HttpSide> {
   const isSecure = (on.cert ?? on.key ?? on.clientCa) !== undefined
-  const server = isSecure ? tlsServer(on, TIMEOUTS, events, platform) : createServer(TIMEOUTS)
+  const options = { ...TIMEOUTS, IncomingMessage: upgrade === undefined ? IncomingMessage : PlainUnlessWebSocket }
+  const server = isSecure ? tlsServer(on, options, events, platform) : createServer(options)
   server.on('request', request)
   if (upgrade !== undefined) { server.on('upgrade', upgrade) }
   const isAllowed = on.allow === undefined ? () => true : allowList([on.allow].flat())

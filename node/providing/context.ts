@@ -47,6 +47,7 @@ export class HandlerContext implements Context, Parent {
 
   get signal (): AbortSignal { return this.#run.signal }
   get deadline (): number { return this.#run.deadline }
+  get timeLeft (): number { return Math.max(0, this.#run.deadline - this.#parts.clock.monotonic()) }
   get traceId (): string { return this.#run.arrival.traceId }
   get metadata (): Record<string, unknown> { return (this.#read().arrived.metadata ??= {}) }
   get taskId (): string | undefined { return this.#run.task?.id }

@@ -10,7 +10,7 @@ import type {
 function discreet (err: unknown, asked: string): never {
   if (!(err instanceof ReachError) || (err.details.near === undefined && err.details.candidates === undefined)) { throw err }
   const problem = err.code === 'LOW_CONFIDENCE' ? 'it is not clear which capability is meant by' : 'nothing that this caller may call provides'
-  throw new ReachError(err.code, `${problem} ${quote(asked)}.`, { retryable: err.retryable })
+  throw new ReachError(err.code, `${problem} ${quote(asked)}.`, { retryable: err.retryable, details: { traceId: err.details.traceId } })
 }
 
 /** The agent's verbs, as one authenticated caller may use them. Its sessions, keys and tasks are its own. */

@@ -1,7 +1,6 @@
-import { quote } from '../../../protocols/field-path.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
 import { Caller } from './caller.ts'
-import { failureReply } from './failure.ts'
+import { failureReply, unknownPath } from './failure.ts'
 import { Visit } from './visit.ts'
 import type { Bodies } from './bodies.ts'
 import type { Door, DoorParts, Reply } from './door.ts'
@@ -56,10 +55,11 @@ export class Entrance {
         const found = tokens.identify(inbound)
         const { rights, expires } = found instanceof Promise ? await found : found
         caller = new Caller(agent, rights)
-        reply = toReply(await pass(new Visit({ inbound, caller, requestId, path, search, base, expires, body: await bodies.read(inbound) })))
+        reply = toReply(await pass(new Visit({ clock, inbound, caller, requestId, path, search, base, expires, body: await bodies.read(inbound) })))
       }
     } catch (err) {
-      reply = failureReply(err)
+      // The agent reports any abort as CANCELLED.
+      reply = failureReply(this.isClosed && inbound.signal.aborted ? inbound.signal.reason : err)
     }
     reply.headers['x-request-id'] = requestId
     if (page !== undefined) { Object.assign(reply.headers, { 'access-control-allow-origin': page, 'access-control-expose-headers': '*', vary: 'origin' }) }
@@ -79,7 +79,7 @@ export class Entrance {
   private route (visit: Visit): ReturnType<Door['serve']> {
     const door = this.parts.doors.find(door => door.serves(visit.path))
     if (door !== undefined) { return door.serve(visit) }
-    throw new ReachError('INVALID_INPUT', `the gateway has nothing at ${quote(visit.path)}. GET /v1/openapi.json describes its HTTP door.`, { details: { reason: 'unknown path' } })
+    throw unknownPath(visit.path)
   }
 
   private idOf (inbound: Inbound): string {

@@ -1,3 +1,4 @@
+import { quote } from '../../../protocols/field-path.ts'
 import { SECOND } from '../../../protocols/limits.ts'
 import { ReachError, messageOf } from '../../../protocols/reach-error.ts'
 import { statusOf } from '../../http/replies.ts'
@@ -9,6 +10,10 @@ const STATUS_OF_REASON = new Map<unknown, number>([['no token', 401], ['unknown 
 
 export function asReachError (thrown: unknown): ReachError {
   return thrown instanceof ReachError ? thrown : new ReachError('UNAVAILABLE', `the gateway failed: ${messageOf(thrown)}`, { retryable: false, cause: thrown })
+}
+
+export function unknownPath (path: string): ReachError {
+  return new ReachError('INVALID_INPUT', `the gateway has nothing at ${quote(path)}. GET /v1/openapi.json describes its HTTP door.`, { details: { reason: 'unknown path' } })
 }
 
 export function valueReply (value: unknown, status = 200): Reply {

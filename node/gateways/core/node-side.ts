@@ -3,9 +3,13 @@ import { ReachError } from '../../../protocols/reach-error.ts'
 import type { Reply } from './door.ts'
 import type { Entrance } from './entrance.ts'
 import type { Traffic } from './traffic.ts'
-import type { Inbound } from './visit.ts'
+import type { Inbound, Visit } from './visit.ts'
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Duplex } from 'node:stream'
+
+const SWITCHED = 101
+
+type Upgrade = [request: IncomingMessage, socket: Duplex, head: Buffer]
 
 /** A `node:http` request. No web `Request` is built for it, which would cost more than the call. */
 export class NodeInbound implements Inbound {
@@ -99,9 +103,15 @@ function answerRaw ({ status, headers, body = '' }: Reply, socket: Duplex): void
 }
 
 /** The gateway as a listener for a `node:http` server's upgrades. */
-export function upgradeListener (entrance: Entrance): (request: IncomingMessage, socket: Duplex, head: Buffer) => void {
-  return (request, socket) => {
+export function upgradeListener (entrance: Entrance, take: (visit: Visit, ...upgrade: Upgrade) => void): (...upgrade: Upgrade) => void {
+  return (request, socket, head) => {
+    // The server no longer listens for these.
     socket.on('error', () => {})
-    void entrance.answer(new NodeInbound(request, AbortSignal.abort()), async () => { throw new ReachError('INVALID_INPUT', 'nothing here takes an upgrade.') }).then(reply => { answerRaw(reply, socket) })
+    const pass = async (visit: Visit): Promise<Reply> => {
+      take(visit, request, socket, head)
+      return { status: SWITCHED, headers: {} }
+    }
+    const inbound = Object.assign(new NodeInbound(request, new AbortController().signal), { read: async () => {} })
+    void entrance.answer(inbound, pass).then(reply => { if (reply.status !== SWITCHED) { answerRaw(reply, socket) } })
   }
 }

@@ -1,5 +1,7 @@
+import { ReachError } from '../../../protocols/reach-error.ts'
 import { parseJson } from '../../json.ts'
 import type { Caller } from './caller.ts'
+import type { Clock, Timer } from '../../../protocols/clock.ts'
 
 /** A request, whichever server received it. */
 export interface Inbound {
@@ -17,6 +19,7 @@ export interface Inbound {
 }
 
 export interface VisitFacts {
+  clock: Clock
   inbound: Inbound
   caller: Caller
   requestId: string
@@ -61,6 +64,12 @@ export class Visit {
   /** The name is in lower case. */
   header (name: string): string | undefined {
     return this.facts.inbound.header(name)
+  }
+
+  /** For what stays open: it must not outlast the JWT that opened it. */
+  onLapse (listener: (error: ReachError) => void): Timer | undefined {
+    const { clock, expires } = this.facts
+    return expires === undefined ? undefined : clock.after(expires - clock.now(), () => { listener(new ReachError('DENIED', 'the token has expired. Come back with a new one.', { retryable: true })) })
   }
 
   /** Undefined if the body is blank. */

@@ -1,0 +1,46 @@
+import { SECOND } from '../../../protocols/limits.ts'
+import { ReachError } from '../../../protocols/reach-error.ts'
+import type { Events } from '../../../protocols/events.ts'
+import type { Agent } from '../../index.ts'
+import type { Caller } from '../core/caller.ts'
+
+const MAX_GUESTS = 64
+/** Long enough to tell callers that their calls were cut off. */
+const GRACE = SECOND
+
+export type StartGuest = (caller: string, name: string, invite: string) => Promise<Agent>
+
+/** The agents that the gateway runs for clients that brought an invite. */
+export class Guests {
+  private count = 0
+  private readonly stopping = new Set<{ name: string, done: Promise<void> }>()
+
+  constructor (private readonly start: StartGuest, private readonly events: Events) {}
+
+  async admit (caller: Caller, name: string, invite: string): Promise<Agent> {
+    caller.rights.check('join', name)
+    if (invite.trim() === '') { throw new ReachError('INVALID_CONFIG', 'to join as an agent of its own, a client needs an invite, from `reach invite`.') }
+    if (this.count >= MAX_GUESTS) {
+      this.events.refuse('gateway guests')
+      throw new ReachError('OVERLOADED', `the gateway runs ${MAX_GUESTS} agents for its clients already. Start another gateway.`)
+    }
+    this.count++
+    try {
+      // A client that comes straight back gets its own key again, and not a replica's.
+      await Promise.allSettled([...this.stopping].filter(other => other.name === name).map(async ({ done }) => done))
+      return await this.start(caller.id, name, invite)
+    } catch (err) {
+      this.count--
+      throw err
+    }
+  }
+
+  async release (agent: Agent): Promise<void> {
+    const stopping = { name: agent.name, done: agent.stop({ grace: GRACE }) }
+    this.stopping.add(stopping)
+    await stopping.done.finally(() => {
+      this.stopping.delete(stopping)
+      this.count--
+    })
+  }
+}
