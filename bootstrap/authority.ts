@@ -12,7 +12,7 @@ import type { Clock } from '../protocols/clock.ts'
 import type { Credential, CredentialContent } from '../protocols/membership/credential.ts'
 import type { Invite } from '../protocols/membership/invite.ts'
 
-export type Membership = Omit<CredentialContent, 'issued' | 'expires' | 'certificate'>
+export type Membership = Omit<CredentialContent, 'issued' | 'expires' | 'certificate'> & { life?: number }
 
 /** A hub's key, and what it signs with it. A first start with no invite makes the network's root key too. */
 export class Authority {
@@ -72,9 +72,9 @@ export class Authority {
     this.stored = this.database.settingOr('certificate', () => certificate)
   }
 
-  issue ({ id, kind, name, named, tenant, roles, provide, invite }: Membership): Credential {
+  issue ({ id, kind, name, named, tenant, roles, provide, invite, attested, life = CREDENTIAL_LIFE }: Membership): Credential {
     const issued = this.clock.now()
-    const content = { id, kind, name, named, tenant, roles, provide, invite, issued, expires: issued + CREDENTIAL_LIFE, certificate: this.certificate }
+    const content = { id, kind, name, named, tenant, roles, provide, invite, ...attested && { attested }, issued, expires: issued + life, certificate: this.certificate }
     return { ...content, issuer: this.key.id, signed: CREDENTIAL.sign(content, this.key) }
   }
 

@@ -6,6 +6,7 @@ import { DHT_DOCUMENT, dhtServers } from '../protocols/hubs.ts'
 import { DAY } from '../protocols/limits.ts'
 import { ENROLMENT } from '../protocols/membership/enrolment.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
+import { enrol } from './access/enrolment.ts'
 import { listInvites, revokeInvite, revokeMember } from './access/verbs.ts'
 import { joinNetwork } from './certification.ts'
 import { SWEEP } from './directory.ts'
@@ -14,6 +15,7 @@ import { RouteInspector } from './route-inspector.ts'
 import { loadRouting } from './routing-desk.ts'
 import { TaskInspector } from './task-inspector.ts'
 import type { Actor } from './access/actor.ts'
+import type { Issuers } from './access/issuers.ts'
 import type { Tokens } from './access/tokens.ts'
 import type { Watchtower } from './alerts/watchtower.ts'
 import type { Authority } from './authority.ts'
@@ -44,6 +46,7 @@ export interface HubParts {
   authority: Authority
   actor: Actor
   tokens: Tokens
+  issuers: Issuers
   invites: Invites
   roll: Roll
   member: Member
@@ -98,7 +101,7 @@ export class ReachHub implements Hub {
   async start (invite?: Invite): Promise<void> {
     const { member, roll, service, authority, serveHttp, platform: { clock } } = this.#parts
     await member.stack.libp2p.handle(ENROLMENT.protocol, async (stream, { remotePeer }) => (
-      ENROLMENT.answer(stream, clock, request => ({ credential: roll.enrol(request, remotePeer.toString()) }))
+      ENROLMENT.answer(stream, clock, async request => ({ credential: await enrol(request, remotePeer.toString(), this.#parts) }))
     ), { maxInboundStreams: 4 })
     await this.#parts.switchboard.start()
     await member.start()

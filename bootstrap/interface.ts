@@ -1,6 +1,7 @@
-import type { HubTokens, InviteQuery, InviteReport } from './access/interface.ts'
+import type { HubTokens, InviteQuery, InviteReport, IssuerOptions } from './access/interface.ts'
 import type { ProbeReport } from './alerts/prober.ts'
 import type { HttpAccess } from '../node/http/settings.ts'
+import type { ProofOptions } from '../node/identity/proof-files.ts'
 import type { Adapter } from '../node/interface.ts'
 import type { TaskDetail, TaskQuery, TaskSummary } from '../node/tasks/interface.ts'
 import type { Alert } from '../protocols/alerts.ts'
@@ -30,6 +31,8 @@ export interface HubOptions {
   webhook?: string
   /** The network's routing file: a path, or the parsed object. It is applied on the first start, and on any start after it was edited. */
   routing?: string | Partial<Routing>
+  /** The organisation's own issuers of JWTs and certificates, by name: a path, or the parsed object. Give every hub the same. */
+  issuers?: string | Record<string, IssuerOptions>
 }
 
 /** What holds for every caller in the network. */
@@ -49,7 +52,7 @@ export interface NameGroup {
   names: string[]
 }
 
-export interface RelayOptions extends Pick<HubOptions, 'announce' | 'relayRate'> {
+export interface RelayOptions extends Pick<HubOptions, 'announce' | 'relayRate'>, ProofOptions {
   /** From `hub.invite({ relay: true })`. Default: `REACH_INVITE`. It is not needed after the first start. */
   invite?: string
   /** Default: `relay`. */
@@ -89,8 +92,12 @@ export interface InviteOptions {
   relay?: boolean
   /** How many keys it admits. Only this hub redeems an invite that has a limit. Default: any number. */
   uses?: number
-  /** In milliseconds. Default: 7 days. */
+  /** In milliseconds. Default: 7 days, or with `issuer` never. */
   ttl?: number | 'never'
+  /** One of the hub's `issuers`. The invite is then no secret: it admits only those who bring a token or a certificate from there. */
+  issuer?: string
+  /** Only this subject of the issuer, even if it was revoked before. */
+  subject?: string
   /** Admits a hub, which may do all that this one does but add hubs. Only the hub that made the network makes these. */
   hub?: boolean
 }

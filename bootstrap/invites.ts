@@ -1,26 +1,32 @@
 import { z } from 'zod'
 import { checkSettings, settings } from '../node/options.ts'
 import { INVITE_LIFE } from '../protocols/limits.ts'
+import { entranceOf } from '../protocols/membership/attestation.ts'
 import { inviteId, readInvite, writeInvite } from '../protocols/membership/invite.ts'
 import { DEFAULT_TENANT, isPattern, matchesPattern, namePattern, plainName } from '../protocols/names.ts'
 import { ReachError } from '../protocols/reach-error.ts'
 import { InviteBook } from './access/invite-book.ts'
 import { ttlSetting } from './access/lifetime.ts'
 import type { InviteBookParts } from './access/invite-book.ts'
-import type { Authority } from './authority.ts'
+import type { Issuers } from './access/issuers.ts'
+import type { Authority, Membership } from './authority.ts'
 import type { Platform } from '../node/platform/platform.ts'
 import type { HubAddress, Invite } from '../protocols/membership/invite.ts'
 
 export const inviteOptions = settings({
   name: namePattern.default('*'),
-  tenant: plainName.default(DEFAULT_TENANT),
+  tenant: plainName.optional(),
   roles: z.array(plainName).max(64).default([]),
   provide: z.boolean().default(true),
   relay: z.boolean().default(false),
   hub: z.boolean().default(false),
   uses: z.union([z.number().int().positive(), z.literal(Infinity)], 'must be a whole number above 0').default(Infinity),
-  ttl: ttlSetting.default(INVITE_LIFE)
+  ttl: ttlSetting.optional(),
+  issuer: plainName.optional(),
+  subject: z.string().min(1).max(1024).optional()
 })
+  .refine(({ issuer, hub, uses }) => issuer === undefined || (!hub && uses === Infinity), 'an issuer\'s invite admits no hub, and has no limit of uses')
+  .refine(({ issuer, subject }) => subject === undefined || issuer !== undefined, 'a subject needs its issuer')
 
 /** Enough for one to be up, in a text that is still pasted. A member learns of the rest once it is in. */
 const HUBS_IN_INVITE = 5
@@ -34,6 +40,7 @@ function refusal (reason: string, message: string): ReachError {
 export interface InvitesParts extends Omit<InviteBookParts, 'trust' | 'clock'> {
   authority: Authority
   platform: Platform
+  issuers: Issuers
 }
 
 /** Makes invites, and decides whether one admits a name. */
@@ -46,16 +53,17 @@ export class Invites {
 
   /** An `id` that was used before makes the same invite again, with new addresses. `hubs` starts with this one. */
   make (given: unknown, hubs: HubAddress[], id = this.newId()): string {
-    const { uses, ttl, hub, relay, ...granted } = checkSettings(inviteOptions, given, 'invite')
-    const { database, actor, authority: { trust, key } } = this.parts
+    const { uses, hub, relay, issuer, subject, ttl = issuer === undefined ? INVITE_LIFE : Infinity, ...asked } = checkSettings(inviteOptions, given, 'invite')
+    const { database, actor, issuers, authority: { trust, key } } = this.parts
     const created = this.parts.platform.clock.now()
+    const granted = { ...asked, tenant: asked.tenant ?? DEFAULT_TENANT, ...issuer === undefined ? {} : { attestation: issuers.attestation(issuer, { subject, tenant: asked.tenant }) } }
     if (hub) { this.checkHubInvite({ ...granted, relay }) }
     const kind: Invite['kind'] = (hub && 'hub') || (relay ? 'relay' : 'agent')
     const redeemers = hubs.slice(0, hub || uses !== Infinity ? 1 : HUBS_IN_INVITE)
     const content = { ...granted, id, hubs: redeemers, kind, provide: granted.provide && !relay, network: trust.network, uses: uses === Infinity ? null : uses, created, expires: ttl === Infinity ? null : created + ttl }
     database.durably(() => {
       this.book.enter({ ...content, issuer: key.id }, actor.name)
-      if (!isPattern(content.name)) { this.reserve(content) }
+      if (!isPattern(content.name) && content.attestation?.givesTenant !== true) { this.reserve(content) }
     })
     return writeInvite(content, key)
   }
@@ -82,14 +90,16 @@ export class Invites {
   }
 
   /** Admits a new key, or throws. Call it within a transaction. */
-  spend (invite: Invite, name: string): void {
+  spend (invite: Invite, member: Membership): void {
     const { database, authority, platform } = this.parts
+    const { name, named, tenant } = member
     if (invite.expires !== null && invite.expires <= platform.clock.now()) { throw refusal('expired invite', `the invite expired at ${new Date(invite.expires).toISOString()}.`) }
     if (this.isClosed(invite.id)) {
       throw refusal('closed', this.book.get(invite.id)?.state === 'revoked' ? 'the invite was revoked.' : 'the invite was closed when a member that it admitted was revoked.')
     }
+    this.checkSubject(invite, member)
     if (!matchesPattern(invite.name, name)) { throw refusal('name', `the invite is for the name "${invite.name}", not "${name}".`) }
-    if (isPattern(invite.name) && database.all(anyRow, 'SELECT 1 FROM reserved_names WHERE tenant = ? AND name = ?', invite.tenant, name).length > 0) {
+    if (!named && database.all(anyRow, 'SELECT 1 FROM reserved_names WHERE tenant = ? AND name = ?', tenant, name).length > 0) {
       throw refusal('name', `the name "${name}" is reserved by an invite that names it outright, and this invite does not.`)
     }
     if (invite.uses !== null) {
@@ -99,6 +109,7 @@ export class Invites {
     }
     this.book.enter(invite, `hub/${invite.issuer}`)
     this.book.countUse(invite.id)
+    if (named) { this.reserve(member) }
   }
 
   /** By its id, or by its text, which serves for one that this hub has not heard of too. Returns the id. */
@@ -111,6 +122,16 @@ export class Invites {
       this.book.revoke(id)
     })
     return id
+  }
+
+  /** An issuer's invites are no secret, so a revoked subject is kept out of them all, but for one that was made for it since. */
+  private checkSubject ({ attestation, created }: Invite, member: Membership): void {
+    if (member.attested === undefined) { return }
+    const [{ at }] = this.parts.database.all(z.object({ at: z.number().nullable() }), `SELECT max(at) AS at FROM revocations WHERE invite GLOB ?1
+      OR EXISTS (SELECT 1 FROM former_invites WHERE member = revocations.id AND invite GLOB ?1)
+      OR EXISTS (SELECT 1 FROM members WHERE id = revocations.id AND invite GLOB ?1)`, `*.${member.attested.subject}`)
+    if (at === null || (attestation?.subject !== undefined && created >= at && !this.isClosed(entranceOf(member)))) { return }
+    throw new ReachError('DENIED', `a member with this identity was revoked. Only a new invite that names it admits it again: \`reach invite --issuer ${member.attested.issuer} --subject SUBJECT\`.`, { details: { reason: 'closed' } })
   }
 
   private checkHubInvite ({ name, tenant, roles, provide, relay }: Pick<Invite, 'name' | 'tenant' | 'roles' | 'provide'> & { relay: boolean }): void {

@@ -3,19 +3,22 @@ import { blob } from '../node/database.ts'
 import { quote } from '../protocols/field-path.ts'
 import { MAX_HUBS } from '../protocols/hubs.ts'
 import { DAY } from '../protocols/limits.ts'
+import { entranceOf } from '../protocols/membership/attestation.ts'
 import { readInvite } from '../protocols/membership/invite.ts'
 import { REVOCATION, REVOCATION_LIFE } from '../protocols/membership/revocation.ts'
 import { denial } from '../protocols/membership/trust.ts'
 import { isPattern, peerId } from '../protocols/names.ts'
 import { nearNames } from '../protocols/near-names.ts'
 import { ReachError } from '../protocols/reach-error.ts'
+import { attestedAdmission, attestedRenewal } from './access/attested.ts'
+import type { Proven } from './access/issuers.ts'
 import type { Authority, Membership } from './authority.ts'
 import type { Invites } from './invites.ts'
 import type { Journal } from './journal.ts'
 import type { Database } from '../node/database.ts'
 import type { Clock } from '../protocols/clock.ts'
-import type { Events } from '../protocols/events.ts'
 import type { Fact } from '../protocols/federation.ts'
+import type { Credential } from '../protocols/membership/credential.ts'
 import type { EnrolmentRequest } from '../protocols/membership/enrolment.ts'
 
 const MAX_MEMBERS = 1_000_000
@@ -36,7 +39,6 @@ export interface RollParts {
   invites: Invites
   journal: Journal
   clock: Clock
-  events: Events
 }
 
 /** Who has been admitted, and who has been revoked, by any hub. Every change is on the disk before it is answered. */
@@ -61,21 +63,14 @@ export class Roll {
     return this.parts.database.all(signedRow, 'SELECT signed FROM revocations WHERE at > ?', this.parts.clock.now() - REVOCATION_LIFE).map(({ signed }) => signed)
   }
 
-  /** Returns a credential, or for a hub its certificate. `peer` is proven by the connection. */
-  enrol (request: EnrolmentRequest, peer: string): Buffer {
-    const { database, events, authority } = this.parts
-    try {
-      const credential = database.durably(() => {
-        const issued = authority.issue('renew' in request ? this.renewal(request.renew, peer) : this.admission(request.invite, request.name, peer))
-        this.record(issued)
-        return issued
-      })
-      if ('invite' in request) { events.emit('member', { id: peer, name: credential.name, tenant: credential.tenant, state: 'enrolled' }) }
-      return credential.kind === 'hub' ? authority.certify(peer) : credential.signed
-    } catch (err) {
-      events.refuse('enrolment', peer)
-      throw err
-    }
+  /** For a hub, `signed` is its certificate. `peer` is proven by the connection. */
+  enrol (request: EnrolmentRequest, peer: string, proven?: Proven): Credential {
+    const { database, authority } = this.parts
+    return database.durably(() => {
+      const issued = authority.issue('renew' in request ? attestedRenewal(this.renewal(request.renew, peer), proven) : this.admission(request.invite, request.name, peer, proven))
+      this.record({ ...issued, invite: entranceOf(issued) })
+      return { ...issued, signed: issued.kind === 'hub' ? authority.certify(peer) : issued.signed }
+    })
   }
 
   /** Signs and stores the revocation of a peer id, or of every replica with a name. */
@@ -88,7 +83,7 @@ export class Roll {
   /** The members in good standing that an invite has admitted. */
   admittedBy (invite: string): string[] {
     const { database, authority } = this.parts
-    const admitted = database.all(z.object({ id: z.string() }), 'SELECT id FROM members WHERE invite = ?1 UNION SELECT member FROM former_invites WHERE invite = ?1', invite)
+    const admitted = database.all(z.object({ id: z.string() }), 'SELECT id FROM members WHERE invite = ?1 OR invite GLOB ?2 UNION SELECT member FROM former_invites WHERE invite = ?1 OR invite GLOB ?2', invite, `${invite}.*`)
     return admitted.map(({ id }) => id).filter(id => !authority.trust.isRevoked(id) && id !== authority.key.id)
   }
 
@@ -146,7 +141,7 @@ export class Roll {
     return credential
   }
 
-  private admission (text: string, name: string, id: string): Membership {
+  private admission (text: string, name: string, id: string, proven?: Proven): Membership {
     const { invites, authority } = this.parts
     const invite = readInvite(text)
     invites.checkIssuer(invite)
@@ -157,10 +152,11 @@ export class Roll {
     if (invite.kind === 'hub' && known === undefined && this.count('members WHERE hub AND id NOT IN (SELECT id FROM revocations)') + 1 >= MAX_HUBS) {
       throw new ReachError('OVERLOADED', `the network has ${MAX_HUBS} hubs, which is the limit. Revoke those that are gone.`)
     }
+    const membership = attestedAdmission({ ...invite, id, name, named: !isPattern(invite.name), invite: invite.id }, invite.attestation, proven)
     // A key whose answer was lost asks again, and spends nothing.
-    if (known?.invite !== invite.id || known.name !== name) { invites.spend(invite, name) }
+    if (known?.invite !== entranceOf(membership) || known.name !== name) { invites.spend(invite, membership) }
     if (known === undefined && ++this.size > MAX_MEMBERS) { throw new ReachError('OVERLOADED', `the hub has ${MAX_MEMBERS} members on its roll, which is the limit.`) }
-    return { ...invite, id, name, named: !isPattern(invite.name), invite: invite.id }
+    return membership
   }
 
   private member (id: string): MemberRecord & { expires: number } | undefined {

@@ -11,6 +11,7 @@ import { hubDocument } from '../protocols/hubs.ts'
 import { readInvite } from '../protocols/membership/invite.ts'
 import { ReachError } from '../protocols/reach-error.ts'
 import { Actor } from './access/actor.ts'
+import { Issuers } from './access/issuers.ts'
 import { Tokens } from './access/tokens.ts'
 import { Watchtower } from './alerts/watchtower.ts'
 import { webhookSetting } from './alerts/webhook.ts'
@@ -44,18 +45,20 @@ export const hubOptions = settings({
   relayRate: relayRateSetting,
   webhook: webhookSetting.optional(),
   routing: z.unknown().optional(),
+  issuers: z.unknown().optional(),
   invite: z.string('must be the text of an invite. Did you await hub.invite({ hub: true })?').optional()
 })
 
 async function assemble (options: z.output<typeof hubOptions>, database: Database, platform: Platform, events: Events, invite?: Invite): Promise<HubParts> {
   const { clock } = platform
+  const issuers = new Issuers(options.issuers, platform)
   const authority = new Authority(database, platform, invite)
   const { key, trust } = authority
   const journal = new Journal(database, clock)
   const actor = new Actor()
   const tokens = new Tokens({ database, platform, events, actor })
-  const invites = new Invites({ database, authority, journal, platform, events, actor })
-  const roll = new Roll({ database, authority, invites, journal, clock, events })
+  const invites = new Invites({ database, authority, journal, platform, events, actor, issuers })
+  const roll = new Roll({ database, authority, invites, journal, clock })
   const member = await Member.create({
     platform,
     events,
@@ -85,7 +88,7 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const watchtower = new Watchtower({ clock, events, database, member, service, network: trust.network, webhook: options.webhook })
   const { http } = options
   const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, { platform, events, tokens, actor })
-  return { platform, events, database, authority, actor, tokens, invites, roll, member, service, mailbox, switchboard, press, routing, watchtower, serveHttp, httpCert: http?.cert === undefined ? undefined : resolve(http.cert), isOnDisk: options.dataDir !== false }
+  return { platform, events, database, authority, actor, tokens, issuers, invites, roll, member, service, mailbox, switchboard, press, routing, watchtower, serveHttp, httpCert: http?.cert === undefined ? undefined : resolve(http.cert), isOnDisk: options.dataDir !== false }
 }
 
 /** The invite, if this hub has still to join with it. It has joined once it has said where it is. */

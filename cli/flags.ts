@@ -85,11 +85,13 @@ export function withHub (command: Command): Command {
     .option('--url <url>', 'the hub\'s HTTP side (or REACH_URL)')
     .option('--token <token>', 'what `reach token` prints (or REACH_TOKEN, which other users cannot see)')
     .option('--ca-file <file>', 'the CA that the hub\'s certificate is under, if it is a private one (or REACH_CA_FILE)')
-    .option('--cert-file <file>', 'a client certificate, for mutual TLS (or REACH_CERT_FILE)')
+    .option('--cert-file <file>', 'a client certificate, for mutual TLS or an issuer\'s invite (or REACH_CERT_FILE)')
     .option('--key-file <file>', 'its private key (or REACH_KEY_FILE)')
 }
 
 /** For a command that uses `invocation.asMember()`. */
 export function withMember (command: Command): Command {
-  return withHub(command).option('--invite <invite>', 'join with this, with no need of a URL or token (or REACH_INVITE)')
+  return withHub(command)
+    .option('--invite <invite>', 'join with this, with no need of a URL or token (or REACH_INVITE)')
+    .option('--token-file <file>', 'a JWT, for an issuer\'s invite (or REACH_TOKEN_FILE)')
 }

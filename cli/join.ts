@@ -9,6 +9,7 @@ import { ReachError, codeOf } from '../protocols/reach-error.ts'
 import { COMMAND_NAME } from './command-name.ts'
 import type { HubClient } from './hub-client.ts'
 import type { Settings } from './settings/schema.ts'
+import type { ProofOptions } from '../node/identity/proof-files.ts'
 import type { Agent } from '../node/interface.ts'
 
 function place (key: string): string {
@@ -19,10 +20,12 @@ function place (key: string): string {
  * Commands keep their keys apart from agents', so that neither takes the other's, and apart by invite, so that a revoked key
  * is left behind with the invite that it closed. Those that run at once are replicas, and take the lowest free folder.
  */
-async function joinWith (text: string): Promise<Agent> {
+async function joinWith (text: string, proofs: ProofOptions = {}): Promise<Agent> {
   const invite = readInvite(text)
   const name = nameWithin(invite, COMMAND_NAME, 'cli')
-  return startAgent({ name, invite: text, listen: [] }, systemPlatform({ ...process.env, REACH_HOME: place(invite.id) }))
+  const start = async (name: string): Promise<Agent> => startAgent({ name, invite: text, listen: [], ...proofs }, systemPlatform({ ...process.env, REACH_HOME: place(invite.id) }))
+  // Only a hub knows which name an issuer's claims give.
+  return start(name).catch(async (err: ReachError) => typeof err.details?.name === 'string' ? start(err.details.name) : Promise.reject(err))
 }
 
 /** Whoever has the token may join any tenant. The invite is kept, and with it the identity, until it stops working. */
@@ -42,8 +45,8 @@ async function joinByToken (hub: HubClient, tenant: string): Promise<Agent> {
 }
 
 /** Joins as a caller that listens nowhere. `isInviteTyped` tells an invite given to this command from one meant for the agents around it. */
-export async function join ({ invite, url, tenant = DEFAULT_TENANT }: Settings, isInviteTyped: boolean, hub: () => Promise<HubClient>): Promise<Agent> {
-  if (invite !== undefined && (isInviteTyped || readInvite(invite).uses === null)) { return joinWith(invite) }
+export async function join ({ invite, url, tenant = DEFAULT_TENANT, tokenFile, certFile, keyFile }: Settings, isInviteTyped: boolean, hub: () => Promise<HubClient>): Promise<Agent> {
+  if (invite !== undefined && (isInviteTyped || readInvite(invite).uses === null)) { return joinWith(invite, { tokenFile, certFile, keyFile }) }
   const local = url === undefined ? localHub(systemPlatform().storage) : undefined
   if (invite !== undefined && url === undefined && local?.network !== readInvite(invite).network) {
     throw new ReachError('INVALID_CONFIG', 'the invite in the settings admits only so many keys, and may be meant for an agent. To spend one on this command, pass it as --invite.')

@@ -1,3 +1,4 @@
+import type { ProofOptions } from './identity/proof-files.ts'
 import type { CapabilityInfo, IntentExplanation, IntentRoute, IntentSettings, Match, MatchOptions, VerdictOptions } from './intent/interface.ts'
 import type { Adapter, BreakerOptions, Explanation, FanoutOutcome, Measures, ProviderRef } from './routing/interface.ts'
 import type { Accepted, CapabilityMap, Parsed, Received, Schema, Sent } from './schema-types.ts'
@@ -17,7 +18,7 @@ export type * from './sessions/interface.ts'
 export type * from './topics/interface.ts'
 export type * from './workflows/interface.ts'
 
-export interface AgentOptions extends IntentSettings {
+export interface AgentOptions extends IntentSettings, ProofOptions {
   /** Replicas share a name, each with its own id. */
   name: string
   /** Default: `REACH_INVITE`. Not needed after the first start, nor beside a hub under the same `REACH_HOME`. */

@@ -8,6 +8,7 @@ import { Discovery } from './discovery/discovery.ts'
 import { Checkup } from './health/checkup.ts'
 import { Complaints } from './health/complaints.ts'
 import { openIdentity } from './identity/open-identity.ts'
+import { proofShape } from './identity/proof-files.ts'
 import { Asking, intentShape } from './intent/asking.ts'
 import { lazy } from './lazy.ts'
 import { Member } from './member/member.ts'
@@ -42,6 +43,7 @@ export const agentOptions = settings({
   store: storeSetting.optional(),
   record: recordSetting.optional(),
   allowedTenants: z.array(plainName.or(z.literal('*'))).max(256).default([]),
+  ...proofShape,
   ...intentShape
 })
 

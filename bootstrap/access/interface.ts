@@ -1,3 +1,21 @@
+import type { ClaimRules } from '../../node/http/claims.ts'
+import type { JwtOptions } from '../../node/http/jwt-settings.ts'
+import type { Attestation } from '../../protocols/membership/attestation.ts'
+
+/** A certificate's claims are `subject.CN`, `subject.O` and the like, `san.dns`, `san.uri` and `san.email`. The name is `subject.CN` by default. */
+export interface X509Options extends ClaimRules {
+  /** The path of the CA's certificates, in PEM. */
+  ca: string
+}
+
+/** It has either `jwt` or `x509`. */
+export interface IssuerOptions {
+  jwt?: JwtOptions
+  x509?: X509Options
+  /** How long its members' credentials last, in milliseconds. Each is renewed at half time, with fresh proof. Default: 1 day. */
+  life?: number
+}
+
 /** `read` sees all but the tokens. `invite` makes invites for agents. `admin` may do everything. */
 export type Scope = 'read' | 'invite' | 'admin'
 
@@ -41,6 +59,8 @@ export interface InviteReport {
   tenant: string
   roles: string[]
   provide: boolean
+  /** On an issuer's invite: whose proof it demands, and whether that gives the tenant and the name. */
+  attestation?: Attestation
   /** Null is any number. */
   uses: number | null
   /** How many keys it has admitted. */

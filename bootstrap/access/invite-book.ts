@@ -72,8 +72,8 @@ export class InviteBook {
     if (changed !== undefined) { this.share('revoked', changed.terms) }
   }
 
-  countUse (id: string): void {
-    this.parts.database.run('UPDATE invites SET used = used + 1 WHERE id = ?', id)
+  countUse (entrance: string): void {
+    this.parts.database.run('UPDATE invites SET used = used + 1 WHERE id = ?', entrance.split('.')[0])
   }
 
   prune (): void {
@@ -87,7 +87,7 @@ export class InviteBook {
     const { journal, events, actor } = this.parts
     const { by, created, expires, ...details } = terms
     journal.note(terms.id, { kind: 'invite', terms, revoked: action === 'revoked' })
-    events.emit('change', { kind: 'invite', action, by: action === 'made' ? by : actor.name, details: { ...details, expires: isoOrNull(expires) } })
+    events.emit('change', { kind: 'invite', action, by: actor.name, details: { ...details, expires: isoOrNull(expires) } })
   }
 
   private report ({ terms, used, revoked, closed }: z.output<typeof row>): InviteReport {

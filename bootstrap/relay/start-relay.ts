@@ -1,3 +1,4 @@
+import { proofShape } from '../../node/identity/proof-files.ts'
 import { addressSetting, checkSettings, settings } from '../../node/options.ts'
 import { agentOptions, startAgent } from '../../node/start-agent.ts'
 import { Events } from '../../protocols/events.ts'
@@ -13,7 +14,8 @@ const relayOptions = settings({
   listen: addressSetting.refine(addresses => addresses.length > 0, 'a relay must listen somewhere').default(['/ip4/0.0.0.0/tcp/8503']),
   announce: agentOptions.shape.announce,
   dataDir: agentOptions.shape.dataDir,
-  relayRate: relayRateSetting
+  relayRate: relayRateSetting,
+  ...proofShape
 })
 
 /** A relay joins as an agent does, so that it renews its credential, hears of revocations and is listed by the same means. */

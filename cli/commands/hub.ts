@@ -43,6 +43,7 @@ export function register (program: Command): void {
     .option('--relay-rate <bytes>', 'what each member may send through it, as a relay, in a second (default: 100000000)')
     .option('--routing <file>', 'the network\'s aliases, synonyms, adapters and vocabulary, as for `reach route apply`')
     .option('--webhook <url>', 'where each alert is posted, and again when it clears (or REACH_WEBHOOK, which other users cannot see)')
+    .option('--issuers <file>', 'the organisation\'s own issuers of JWTs and certificates, for `reach invite --issuer`')
     .option('--data-dir <folder>', 'where the network\'s keys and members are kept (default: hub, under REACH_HOME)')))
     .action(action(async ({ settings, output, interrupted }) => {
       const { createHub } = await import('../../bootstrap/index.ts')

@@ -3,8 +3,9 @@ import { action } from '../invocation.ts'
 import type { InviteReport, RevokedInvite } from '../../bootstrap/interface.ts'
 import type { Command } from 'commander'
 
-function row ({ id, kind, name, tenant, roles, used, uses, state, expires, by }: InviteReport): string[] {
-  return [id, kind === 'agent' ? name : `(${kind})`, tenant, roles.join(','), uses === null ? String(used) : `${used}/${uses}`, state, expires ?? 'never', by]
+function row ({ id, kind, name, tenant, roles, used, uses, state, expires, by, attestation }: InviteReport): string[] {
+  const issuer = attestation === undefined ? '' : ` (${attestation.issuer})`
+  return [id, (kind === 'agent' ? name : `(${kind})`) + issuer, attestation?.givesTenant === true ? `*${issuer}` : tenant, roles.join(','), uses === null ? String(used) : `${used}/${uses}`, state, expires ?? 'never', by]
 }
 
 export function register (program: Command): void {

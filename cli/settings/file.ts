@@ -24,7 +24,7 @@ export function readSettingsFile (path: string): Settings {
     }
   }
   anchor(settings, ['dataDir', 'routing'])
-  anchor(settings, ['caFile', 'certFile', 'keyFile'])
+  anchor(settings, ['issuers', 'tokenFile', 'caFile', 'certFile', 'keyFile'])
   anchor(settings.http, ['cert', 'key', 'clientCa'])
   anchor(settings.gateway, ['cert', 'key', 'clientCa'])
   for (const { jwt } of settings.gateway?.callers ?? []) { anchor(jwt, ['keys', 'ca', 'bearerFile']) }

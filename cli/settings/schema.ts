@@ -40,6 +40,8 @@ export const SETTINGS = settings({
   webhook: z.string().min(1).optional(),
   url: url.optional(),
   token: z.string().trim().regex(/^[\w.~+/=-]+$/, 'must be the text that `reach token` prints').optional(),
+  issuers: pathSetting.optional(),
+  tokenFile: pathSetting.optional(),
   caFile: pathSetting.optional(),
   certFile: pathSetting.optional(),
   keyFile: pathSetting.optional(),

@@ -1,18 +1,23 @@
 import { within } from '../../protocols/clock.ts'
 import { toFailure, toReachError } from '../../protocols/failure.ts'
 import { byPreference } from '../../protocols/hubs.ts'
-import { DIAL_TIMEOUT } from '../../protocols/limits.ts'
+import { DIAL_TIMEOUT, MINUTE } from '../../protocols/limits.ts'
 import { ENROLMENT } from '../../protocols/membership/enrolment.ts'
 import { denial } from '../../protocols/membership/trust.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { firstToAnswer } from './hub-choice.ts'
+import type { Events } from '../../protocols/events.ts'
 import type { Identity } from '../identity/identity.ts'
 import type { Member } from '../member/member.ts'
 import type { Platform } from '../platform/platform.ts'
 import type { Connection } from '@libp2p/interface'
 
+/** The longest wait before a renewal that failed is tried again. */
+const RETRY = 5 * MINUTE
+
 export interface HubJoinParts {
   platform: Platform
+  events: Events
   member: Member
   identity: Identity
   /** Brings the hub and this agent up to date with each other. */
@@ -22,6 +27,8 @@ export interface HubJoinParts {
 
 /** Gets the agent into one of its hubs, enrolling or renewing on the way. */
 export class HubJoin {
+  private retryAt = -Infinity
+
   constructor (private readonly parts: HubJoinParts, private readonly stopped: AbortSignal) {}
 
   /** The agent's hubs, best first. */
@@ -62,12 +69,22 @@ export class HubJoin {
 
   /** Resolves to whether the agent needed a credential, and now has it. */
   async enrol (hub: string, connect: () => Promise<Connection>): Promise<boolean> {
-    const { identity, platform } = this.parts
-    const need = identity.needFrom(hub)
-    if (need === undefined) { return false }
-    const connection = await connect()
-    const { credential } = await within(platform.clock, DIAL_TIMEOUT, this.stopped, async signal => ENROLMENT.ask(connection, need, signal))
-    identity.accept(credential)
+    const { identity, events, platform: { clock } } = this.parts
+    if (clock.monotonic() < this.retryAt && !identity.trust.hasExpired(identity.credential)) { return false }
+    try {
+      const need = identity.needFrom(hub)
+      if (need === undefined) { return false }
+      const connection = await connect()
+      const { credential } = await within(clock, DIAL_TIMEOUT, this.stopped, async signal => ENROLMENT.ask(connection, need, signal))
+      identity.accept(credential)
+    } catch (err) {
+      if (!identity.outlasts(err)) { throw err }
+      const { code, message } = toFailure(err, 'UNAVAILABLE')
+      const { expires } = identity.credential
+      this.retryAt = clock.monotonic() + Math.min(RETRY, (expires - clock.now()) / 10)
+      events.emit('warning', { code, message: `the credential was not renewed, and runs out at ${new Date(expires).toISOString()}: ${message}` })
+      return false
+    }
     this.parts.renewed()
     return true
   }

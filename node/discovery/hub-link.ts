@@ -9,7 +9,6 @@ import { sharedController } from '../../protocols/shared-controller.ts'
 import { HubJoin } from './hub-join.ts'
 import type { HubJoinParts } from './hub-join.ts'
 import type { Service } from '../../protocols/call/service.ts'
-import type { Events } from '../../protocols/events.ts'
 import type { z } from 'zod'
 
 /** A hub that every member is returning to answers slowly. */
@@ -31,7 +30,6 @@ function wasCutOff (failure?: ReachError): boolean {
 }
 
 export interface HubLinkParts extends HubJoinParts {
-  events: Events
   /** The link is up, and the card may have changed since the hub saw it. */
   joined(): void
   /** Every hub has been tried, and none was joined. */

@@ -11,7 +11,9 @@ import { SEED_BYTES, SigningKey } from '../../protocols/signing.ts'
 import { blob } from '../database.ts'
 import { DOCUMENTS_TABLE, Documents } from '../member/documents.ts'
 import { SESSION_TABLES } from '../sessions/log.ts'
+import type { ProofFiles } from './proof-files.ts'
 import type { Clock } from '../../protocols/clock.ts'
+import type { ProofSource } from '../../protocols/membership/attestation.ts'
 import type { Credential } from '../../protocols/membership/credential.ts'
 import type { EnrolmentRequest } from '../../protocols/membership/enrolment.ts'
 import type { HubAddress, Invite } from '../../protocols/membership/invite.ts'
@@ -43,10 +45,12 @@ export class Identity {
   private named: HubAddress[]
   private merged?: HubAddress[]
   private current?: Credential
+  /** Whether a hub has answered since this start. The organisation's word may have changed while the agent was down. */
+  private isFresh = false
   private readonly clock: Clock
 
   /** `invite` is redeemed unless the stored credential came from it. */
-  constructor (readonly database: Database, platform: Platform, readonly name: string, network: string, private invite?: Invite) {
+  constructor (readonly database: Database, platform: Platform, readonly name: string, network: string, private readonly proofs: ProofFiles, private invite?: Invite) {
     this.clock = platform.clock
     // Stored before it is used, so that a retry after a crash spends no second use of the invite.
     this.key = new SigningKey(database.settingOr('seed', () => platform.random.bytes(SEED_BYTES)))
@@ -59,6 +63,9 @@ export class Identity {
     this.current = stored === undefined ? undefined : this.trust.openCredential(stored)
     this.learnHubs(invite?.hubs ?? [])
     if (invite?.id === this.current?.invite) { this.invite = undefined }
+    const source = this.invite === undefined ? this.current?.attested : this.invite.attestation
+    // A file that is missing or wrong shows now, and not when a hub is first reached.
+    if (source !== undefined) { proofs.read(source, this.key.id, '') }
     database.run('DELETE FROM revocations WHERE at < ?', this.clock.now() - REVOCATION_LIFE)
     for (const { signed } of database.all(z.object({ signed: blob }), 'SELECT signed FROM revocations')) { this.trust.revoke(signed) }
   }
@@ -98,18 +105,32 @@ export class Identity {
 
   /** What to ask a hub for, if the credential is missing, outdated or half spent. */
   needFrom (hub: string): EnrolmentRequest | undefined {
-    if (this.invite !== undefined && hub === (this.redeemer ?? hub)) { return { invite: this.invite.text, name: this.name } }
-    return this.clock.now() >= renewalTime(this.credential) ? { renew: this.credential.signed } : undefined
+    const proof = (source?: ProofSource): Pick<EnrolmentRequest, 'proof'> => source === undefined ? {} : { proof: this.proofs.read(source, this.key.id, hub) }
+    if (this.invite !== undefined && hub === (this.redeemer ?? hub)) { return { invite: this.invite.text, name: this.name, ...proof(this.invite.attestation) } }
+    const { attested, signed } = this.credential
+    const isDue = this.clock.now() >= renewalTime(this.credential) || (attested !== undefined && !this.isFresh)
+    return isDue ? { renew: signed, ...proof(attested) } : undefined
+  }
+
+  /** Whether the agent stays with its hub after this failure to renew: an issuer's outage must not cut it off from revocations while its credential is good. */
+  outlasts (failure: unknown): boolean {
+    if (!(failure instanceof ReachError) || this.invite !== undefined || this.credential.attested === undefined || this.trust.hasExpired(this.credential)) { return false }
+    const { code, details: { reason } } = failure
+    return code === 'DENIED' ? this.isFresh && reason !== 'revoked' : ['UNAVAILABLE', 'INVALID_CONFIG'].includes(code) && reason !== 'no issuer'
   }
 
   accept (signed: Buffer): void {
     const credential = this.trust.admit(signed, this.key.id)
+    if (credential.tenant !== (this.current ?? credential).tenant) {
+      throw new ReachError('INVALID_CONFIG', `the data folder ${this.database.path} belongs to the tenant "${this.current?.tenant}". Give "${this.name}" of "${credential.tenant}" a dataDir of its own.`)
+    }
     this.database.durably(() => {
       this.database.set('network', Buffer.from(this.trust.network))
       this.database.set('credential', signed)
     })
     this.current = credential
     this.invite = undefined
+    this.isFresh = true
     this.onEnrolled?.()
   }
 

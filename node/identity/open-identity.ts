@@ -1,9 +1,12 @@
+import { hash } from 'node:crypto'
 import { join, resolve } from 'node:path'
 import { readInvite } from '../../protocols/membership/invite.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { Database, unusable } from '../database.ts'
 import { AGENT_FORMAT, Identity, storedNetwork } from './identity.ts'
 import { localHub, localHubs } from './local-hub.ts'
+import { ProofFiles } from './proof-files.ts'
+import type { ProofOptions } from './proof-files.ts'
 import type { Invite } from '../../protocols/membership/invite.ts'
 import type { Platform } from '../platform/platform.ts'
 import type { Storage } from '../platform/storage.ts'
@@ -17,7 +20,7 @@ interface Place {
   tenant: string
 }
 
-export interface IdentityOptions {
+export interface IdentityOptions extends ProofOptions {
   name: string
   /** Default: agent. */
   kind?: 'agent' | 'relay'
@@ -56,6 +59,11 @@ function findPlace (storage: Storage, name: string): Place {
   return matches[0] ?? localInvite(storage, name)
 }
 
+/** Where claims give the tenant, it is not known before a hub has answered, and the file that holds them stands for it. */
+function placeOf ({ network, tenant, attestation }: Invite, proofs: ProofFiles): Place {
+  return { network, tenant: attestation?.givesTenant === true ? `@${hash('sha256', resolve(proofs.path(attestation))).slice(0, 12)}` : tenant }
+}
+
 function lowestFree (storage: Storage, folder: string): Database {
   for (let replica = 0; replica < MAX_REPLICAS; replica++) {
     const database = Database.open(storage, join(folder, String(replica)), AGENT_FORMAT)
@@ -69,23 +77,23 @@ function checkKind (found: Invite['kind'], kind: Invite['kind'], what: string): 
   if (found !== kind) { throw invalid(`${what} ${article(found)}, not ${article(kind)}. Make one with \`reach invite${kind === 'relay' ? ' --relay' : ''}\`.`) }
 }
 
-function checkInvite ({ network, tenant }: Invite, place: Place, where: string): void {
+function checkInvite ({ network, tenant }: Place, place: Place, where: string): void {
   if (network !== place.network || tenant !== place.tenant) {
     throw invalid(`${where} belongs to another network or tenant than the invite at hand. Pass a matching invite, or choose another dataDir.`)
   }
 }
 
-function load (database: Database, platform: Platform, { name, kind = 'agent' }: IdentityOptions, where: string, given?: Invite, place?: Place): Identity {
+function load (database: Database, platform: Platform, { name, kind = 'agent', proofs }: IdentityOptions & { proofs: ProofFiles }, where: string, given?: Invite, place?: Place): Identity {
   const stored = storedNetwork(database)
   const invite = given ?? (stored === undefined ? localInvite(platform.storage, name) : undefined)
   const network = stored ?? invite?.network ?? ''
   if (invite !== undefined) {
     checkKind(invite.kind, kind, given === undefined ? 'with no invite, the hub beside it admits' : 'that invite admits')
-    checkInvite(invite, place ?? { network, tenant: invite.tenant }, where)
+    checkInvite(placeOf(invite, proofs), place ?? { ...placeOf(invite, proofs), network }, where)
   }
-  const identity = new Identity(database, platform, name, network, invite)
+  const identity = new Identity(database, platform, name, network, proofs, invite)
   const { name: storedName, tenant } = identity.isEnrolled ? identity.credential : { name, tenant: invite?.tenant }
-  if (storedName !== name || tenant !== (invite?.tenant ?? tenant)) {
+  if (storedName !== name || (tenant !== (invite?.tenant ?? tenant) && invite?.attestation?.givesTenant !== true)) {
     throw invalid(`${where} belongs to "${storedName}" of tenant "${tenant}". Give "${name}" a dataDir of its own.`)
   }
   if (invite === undefined) { checkKind(identity.credential.kind, kind, `it has no invite, and ${where} belongs to`) }
@@ -100,11 +108,12 @@ export function openIdentity ({ name, kind, dataDir, ...options }: IdentityOptio
   const { storage, env } = platform
   const text = options.invite ?? (env.REACH_INVITE?.trim() === '' ? undefined : env.REACH_INVITE)
   const invite = text === undefined ? undefined : readInvite(text)
-  const place = dataDir === undefined ? invite ?? findPlace(storage, name) : undefined
+  const proofs = new ProofFiles(options, platform)
+  const place = dataDir === undefined ? (invite && placeOf(invite, proofs)) ?? findPlace(storage, name) : undefined
   const folder = place === undefined ? typeof dataDir === 'string' && resolve(dataDir) : defaultFolder(storage, place, name)
   const database = place === undefined || folder === false ? Database.openOrFail(storage, folder, AGENT_FORMAT) : lowestFree(storage, folder)
   try {
-    const identity = load(database, platform, { name, kind }, `the data folder ${folder}`, invite, place)
+    const identity = load(database, platform, { name, kind, proofs }, `the data folder ${folder}`, invite, place)
     if (place !== undefined) { identity.onEnrolled = () => { storage.write(join(defaultFolder(storage, place, name), JOINED), '') } }
     return identity
   } catch (err) {

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto'
 import { z } from 'zod'
 import { peerId, plainName } from '../names.ts'
 import { SignedKind, bytes } from '../signing.ts'
+import { attested } from './attestation.ts'
 
 /** The root key's word that a key is one of the network's hubs. */
 export const CERTIFICATE = new SignedKind('certificate', 1, z.object({ hub: peerId }))
@@ -22,6 +23,7 @@ const content = grant.extend({
   named: z.boolean(),
   /** The id of the invite that admitted the member. */
   invite: z.string().max(64),
+  attested: attested.optional(),
   issued: z.number(),
   expires: z.number(),
   /** The certificate of the hub that signed this. */

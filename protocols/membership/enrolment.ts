@@ -1,11 +1,12 @@
 import { z } from 'zod'
 import { plainName } from '../names.ts'
 import { bytes } from '../signing.ts'
+import { proof } from './attestation.ts'
 import { Exchange } from './exchange.ts'
 
 const request = z.union([
-  z.object({ invite: z.string(), name: plainName }),
-  z.object({ renew: bytes })
+  z.object({ invite: z.string(), name: plainName, proof: proof.optional() }),
+  z.object({ renew: bytes, proof: proof.optional() })
 ])
 
 export type EnrolmentRequest = z.output<typeof request>

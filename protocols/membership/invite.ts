@@ -3,6 +3,7 @@ import { addressList } from '../address.ts'
 import { matchesPattern, namePattern, peerId } from '../names.ts'
 import { ReachError } from '../reach-error.ts'
 import { SignedKind } from '../signing.ts'
+import { attestation } from './attestation.ts'
 import { grant } from './credential.ts'
 import type { SigningKey } from '../signing.ts'
 
@@ -19,6 +20,7 @@ export const inviteContent = grant.extend({
   name: namePattern,
   /** How many keys it admits. Null is any number. */
   uses: z.number().nullable(),
+  attestation: attestation.optional(),
   created: z.number(),
   expires: z.number().nullable()
 })
@@ -30,7 +32,7 @@ export type InviteContent = z.output<typeof inviteContent>
 export interface Invite extends InviteContent {
   /** The hub that signed it. */
   issuer: string
-  /** The secret: whoever holds this text can join. */
+  /** The secret: whoever holds this text can join, unless it has an `attestation`. */
   text: string
 }
 
