@@ -91,6 +91,8 @@ export interface ProvideOptions<Input = Schema, Output = Schema> {
   input?: Input
   /** For a generator, the schema of each item. */
   output?: Output
+  /** Tells callers that it yields items. Default: whether the handler is a generator function. */
+  streams?: boolean
   version?: string
   /** What callers can choose providers by, with `where`. */
   attributes?: Record<string, unknown>
@@ -120,7 +122,7 @@ export interface Provided {
   withdraw(): Promise<void>
 }
 
-export interface ProviderInfo extends Pick<ProvideOptions<object, object>, 'description' | 'examples' | 'input' | 'output' | 'version' | 'idempotent' | 'timeout' | 'concurrency' | 'reliability' | 'keys'>, Measures {
+export interface ProviderInfo extends Pick<ProvideOptions<object, object>, 'description' | 'examples' | 'input' | 'output' | 'streams' | 'version' | 'idempotent' | 'timeout' | 'concurrency' | 'reliability' | 'keys'>, Measures {
   id: string
   name: string
   tenant: string

@@ -33,6 +33,8 @@ export const capability = z.object({
   /** JSON Schemas. */
   input: jsonObject.optional(),
   output: jsonObject.optional(),
+  /** `output` then describes each item, and a call gives an array of them. */
+  streams: z.boolean().optional(),
   version: z.string().max(256).optional(),
   attributes: jsonObject.optional(),
   idempotent: z.boolean().optional(),

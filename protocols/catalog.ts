@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto'
 import { z } from 'zod'
 import { service } from './call/service.ts'
-import { admitsTenant } from './card.ts'
+import { admitsTenant, jsonObject } from './card.ts'
 import { MiB } from './limits.ts'
 import { capabilityName, plainName } from './names.ts'
 import { bytes } from './signing.ts'
@@ -29,11 +29,14 @@ const entry = z.object({ digest, name: capabilityName, description: z.string(), 
 export type CatalogEntry = z.output<typeof entry>
 
 /** What a program needs to call a capability. Matching an intent needs none of it, so it is read only on request. */
-export type Terms = Pick<Capability, 'input' | 'output' | 'version' | 'idempotent'>
+export type Terms = Pick<Capability, 'description' | 'input' | 'output' | 'streams' | 'version' | 'idempotent'> & { mcp?: Record<string, unknown> }
 
-export function entryOf ({ name, description = '', examples = [], input, output, version, idempotent }: Capability, provider: string, withTerms: boolean): CatalogEntry {
+export function entryOf ({ name, description = '', examples = [], input, output, streams, version, idempotent, attributes }: Capability, provider: string, withTerms: boolean): CatalogEntry {
   const texts = { name, description: description.slice(0, MAX_TEXT), examples: examples.slice(0, MAX_EXAMPLES).map(example => example.slice(0, MAX_TEXT)) }
-  const terms = withTerms ? pack({ input, output, version, idempotent } satisfies Terms) : undefined
+  // The other attributes tell replicas apart, and would keep them from sharing an entry.
+  const terms = withTerms
+    ? pack({ ...description.length > MAX_TEXT && { description }, input, output, ...streams && { streams }, version, idempotent, ...jsonObject.safeParse(attributes?.mcp).success && { mcp: attributes?.mcp as Terms['mcp'] } } satisfies Terms)
+    : undefined
   const wording = JSON.stringify(texts) + (terms === undefined ? '' : hash('sha256', terms))
   return { digest: hash('sha256', wording, 'base64url').slice(0, WORDING_LENGTH) + provider.slice(-8), ...texts, provider, terms }
 }

@@ -45,8 +45,11 @@ export interface CapabilityInfo {
   /** JSON Schemas. For a generator, `output` is that of each item. */
   input?: Record<string, unknown>
   output?: Record<string, unknown>
+  streams?: boolean
   version?: string
   idempotent?: boolean
+  /** Its attribute of that name: the rest of its definition as an MCP tool, such as `title` and `annotations`. */
+  mcp?: Record<string, unknown>
 }
 
 export interface FallbackInput {

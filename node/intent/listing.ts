@@ -1,9 +1,9 @@
-import { capability } from '../../protocols/card.ts'
+import { capability, jsonObject } from '../../protocols/card.ts'
 import { decode } from '../../protocols/value/codec.ts'
 import type { CapabilityInfo } from './interface.ts'
 import type { CatalogEntry } from '../../protocols/catalog.ts'
 
-const termsSchema = capability.pick({ input: true, output: true, version: true, idempotent: true })
+const termsSchema = capability.pick({ description: true, input: true, output: true, streams: true, version: true, idempotent: true }).extend({ mcp: jsonObject.optional() })
 
 /** One for each name, in order. Where providers differ, as in a rollout, the highest version speaks for all. */
 export function listCapabilities (entries: CatalogEntry[]): CapabilityInfo[] {

@@ -1,3 +1,4 @@
+import { types } from 'node:util'
 import { z } from 'zod'
 import { admitsTenant, breakerShape, capability, jsonObject } from '../../protocols/card.ts'
 import { quote } from '../../protocols/field-path.ts'
@@ -69,7 +70,7 @@ export class Provider {
 
   async provide (given: { name: unknown, options: unknown, handler: unknown }): Promise<Provided> {
     const { identity, publisher } = this.parts
-    const { name, handler, options: { concurrency, queue, rate, health, ...described } } = checkSettings(provideArguments, given, `provide(${quote(String(given.name))})`)
+    const { name, handler, options: { concurrency, queue, rate, health, streams = types.isGeneratorFunction(handler), ...described } } = checkSettings(provideArguments, given, `provide(${quote(String(given.name))})`)
     if (this.provisions.has(name) || this.preparing.has(name)) { throw new ReachError('INVALID_CONFIG', `"${identity.name}" already provides "${name}". Withdraw that first.`) }
     this.preparing.set(name, given)
     const release = (): boolean => this.preparing.get(name) === given && this.preparing.delete(name)
@@ -81,7 +82,7 @@ export class Provider {
     if (this.closed) { throw new ReachError('STOPPED', `"${identity.name}" has stopped, and cannot provide "${name}".`) }
     if (!identity.credential.provide) { throw new ReachError('DENIED', `"${identity.name}" joined with an invite for callers only, and cannot provide "${name}". It needs another invite.`) }
     const provision = { handler, health, input, output, turnstile: new Turnstile({ concurrency, queue, rate }, this.parts.clock), terms: { ...described, concurrency } }
-    const findable = publisher.add({ name, ...described, concurrency: concurrency === Infinity ? undefined : concurrency, input: input?.json, output: output?.json, store: this.parts.tasks.storeId })
+    const findable = publisher.add({ name, ...described, ...streams && { streams }, concurrency: concurrency === Infinity ? undefined : concurrency, input: input?.json, output: output?.json, store: this.parts.tasks.storeId })
     this.provisions.set(name, provision)
     this.parts.tasks.provided()
     await findable
