@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import '../protocols/polyfill.ts'
-import { createRequire } from 'node:module'
 import { Command, CommanderError } from 'commander'
+import { VERSION } from '../node/version.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
 import { COMMANDS } from './commands.ts'
 import { withBasics } from './flags.ts'
@@ -10,15 +10,13 @@ import { plain } from './plain.ts'
 const FAILED = 1
 const MISUSED = 2
 
-const { version } = createRequire(import.meta.url)('agent-reach/package.json') as { version: string }
-
 function complain (code: string, message: string): void {
   process.stderr.write(`${code}: ${plain(message)}\n`)
 }
 
 const program = withBasics(new Command('reach'))
   .description('A peer-to-peer network for AI agents, which call each other by capability.')
-  .version(version)
+  .version(VERSION)
   .enablePositionalOptions()
   .exitOverride()
   .configureOutput({ outputError: text => { complain('INVALID_CONFIG', text.replace(/^error: /, '').trim().replaceAll('\n', ' ')) } })

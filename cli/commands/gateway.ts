@@ -6,6 +6,7 @@ import type { Command } from 'commander'
 
 interface Flags {
   logRequests?: true
+  mcpStdio?: true
 }
 
 function registerToken (gateway: Command): void {
@@ -33,6 +34,8 @@ export function register (program: Command): void {
     .option('--max-body <bytes>', 'the most that a request may take (default: 67108864)')
     .option('--resume-window <duration>', 'how long the client of a cut stream has to come back (default: 10s)')
     .option('--log-requests', 'print a line for each request, on standard error')
+    .option('--mcp-stdio', 'serve MCP on standard input and output, until that ends, and open no port')
+    .option('--mcp-tools <which>', 'all: an MCP tool for each capability; search: one tool that finds them, and one that calls them (default: all)')
     .optionsGroup('Beyond loopback:')
     .option('--cert <file>', 'its certificate, in PEM; turns TLS on')
     .option('--key <file>', 'that certificate\'s key')
@@ -44,10 +47,14 @@ export function register (program: Command): void {
     .action(action<Flags>(async ({ flags, settings: { gateway: own, invite, listen, announce, dataDir }, output, interrupted }) => {
       const [{ startGateway }, { systemPlatform }] = await Promise.all([import('../../node/gateways/start-gateway.ts'), import('../../node/platform/system.ts')])
       const log = (text: string): void => { output.note(`${new Date().toISOString()} ${text}`) }
+      const warn = ({ code, message }: { code: string, message: string }): void => { log(`${code}: ${message}`) }
+      if (flags.mcpStdio) {
+        const { runStdioGateway } = await import('../../node/gateways/mcp/stdio-gateway.ts')
+        return runStdioGateway({ name: own?.name, mcpTools: own?.mcpTools, invite, listen, announce, dataDir, signal: interrupted, onWarning: warn }, systemPlatform())
+      }
       const onRequest = flags.logRequests && (({ id, caller = '-', traceId = '-', method, path, status, ms }: RequestRecord): void => { log(`${id} ${traceId} ${caller} ${method} ${path} ${status} ${ms.toFixed(1)}ms`) })
       const gateway = await startGateway({ ...own, invite, listen, announce, dataDir, onRequest }, systemPlatform())
       const { url, agent: { id, name } } = gateway
-      const warn = ({ code, message }: { code: string, message: string }): void => { log(`${code}: ${message}`) }
       gateway.on('warning', warn)
       gateway.agent.on('warning', warn)
       try {

@@ -1,3 +1,4 @@
+import type { McpOptions } from './mcp/interface.ts'
 import type { EventMap, Listener } from '../../protocols/events.ts'
 import type { JwtOptions } from '../http/jwt-settings.ts'
 import type { HttpAccess } from '../http/settings.ts'
@@ -40,7 +41,7 @@ export interface RequestRecord {
   ms: number
 }
 
-export interface GatewayOptions extends HttpAccess, Partial<Pick<AgentOptions, 'name' | 'invite' | 'listen' | 'announce' | 'dataDir' | 'store' | 'allowedTenants' | 'adapters'>> {
+export interface GatewayOptions extends HttpAccess, McpOptions, Partial<Pick<AgentOptions, 'name' | 'invite' | 'listen' | 'announce' | 'dataDir' | 'store' | 'allowedTenants' | 'adapters'>> {
   /** An agent of yours to act as, which the gateway then leaves running. Default: one that it starts, named `gateway`. */
   agent?: Agent
   /** Default: 8502. False opens none, for a gateway that is mounted in your own server. */

@@ -27,5 +27,6 @@ export const gatewayShape = {
   basePath: z.string().regex(/^(\/[\w.~-]+)*\/?$/, 'must be a path such as /reach').transform(path => path.replace(/\/$/, '')).optional(),
   publicUrl: webUrl.transform(text => new URL(text).href.replace(/\/$/, '')).optional(),
   maxBody: z.int().positive().max(256 * MiB).optional(),
+  mcpTools: z.enum(['all', 'search']).optional(),
   ...httpAccess
 }

@@ -17,6 +17,7 @@ import { Patience } from './core/patience.ts'
 import { Tokens } from './core/tokens.ts'
 import { Traffic } from './core/traffic.ts'
 import { HttpDoor } from './http/door.ts'
+import { sdkDoors } from './sdk-doors.ts'
 import { gatewayShape } from './settings.ts'
 import { SocketDoor } from './socket/door.ts'
 import type { Door, DoorParts } from './core/door.ts'
@@ -35,7 +36,7 @@ const LAST_WORDS = SECOND / 2
 const passedOn = z.custom<never>().optional()
 const agentShape = { invite: passedOn, listen: passedOn, announce: passedOn, dataDir: passedOn, store: passedOn, allowedTenants: passedOn, adapters: passedOn }
 
-const gatewayOptions = settings({
+export const gatewayOptions = settings({
   ...gatewayShape,
   ...agentShape,
   agent: z.custom<Agent>(value => typeof (value as Partial<Agent> | null)?.capabilities === 'function', 'must be an agent. Did you await createAgent()?').optional(),
@@ -52,7 +53,7 @@ export interface RunningGateway extends Gateway {
   readonly parts: DoorParts
 }
 
-async function agentFor (given: GatewayOptions, platform: Platform): Promise<Agent> {
+export async function agentFor (given: GatewayOptions, platform: Platform): Promise<Agent> {
   const own = Object.entries(given).filter(([key, value]) => value !== undefined && (key === 'name' || key in agentShape))
   if (given.agent === undefined) { return startOwnAgent('gateway', Object.fromEntries(own) as Partial<AgentOptions>, platform) }
   if (own.length > 0) { throw new ReachError('INVALID_CONFIG', `createGateway: "${own[0][0]}" is for an agent that the gateway starts, and it was given one.`) }
@@ -74,6 +75,7 @@ export async function startGateway (given: GatewayOptions, platform: Platform): 
   ))
   const doors: Door[] = [
     sockets,
+    ...sdkDoors(parts, options),
     new HttpDoor(parts, resumeWindow)
   ]
   const traffic = new Traffic()

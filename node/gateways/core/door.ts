@@ -15,15 +15,17 @@ export interface Reply {
 export interface Door {
   serves(path: string): boolean
   serve(visit: Visit): Promise<Reply | Response>
+  /** What it tells a request that has no token, if anything. `base` is the gateway's URL. */
+  greet?(path: string, base: string): Promise<Reply> | undefined
   /** The gateway is stopping: end what would never end by itself, and resolve once the rest has. */
   drain?(): Promise<void> | void
   /** Its time is up. */
   close?(): Promise<void> | void
 }
 
-/** What a door is built from. It calls through `visit.caller`, never through the agent itself. */
+/** What a door is built from. It acts for a client through `visit.caller`, and uses the agent only for what it keeps for all of them. */
 export interface DoorParts {
-  agent: Pick<Agent, 'id' | 'name' | 'tenant'>
+  agent: Pick<Agent, 'id' | 'name' | 'tenant' | 'capabilities' | 'on' | 'sql' | 'task'>
   clock: Clock
   random: Random
   /** The gateway's own, for refusals and warnings. */

@@ -49,7 +49,10 @@ export class Entrance {
       if (origin !== undefined) { origins.checkOrigin(origin, base) }
       page = origin
       if (this.isClosed) { throw new ReachError('STOPPED', 'the gateway is stopping.') }
-      if (page !== undefined && inbound.method === 'OPTIONS') {
+      const greeting = inbound.method === 'GET' && inbound.header('authorization') === undefined ? this.parts.doors.find(door => door.serves(path))?.greet?.(path, base) : undefined
+      if (greeting !== undefined) {
+        reply = await greeting
+      } else if (page !== undefined && inbound.method === 'OPTIONS') {
         reply = { status: 204, headers: { 'access-control-allow-methods': 'GET, POST, DELETE', 'access-control-allow-headers': inbound.header('access-control-request-headers') ?? '' } }
       } else {
         const found = tokens.identify(inbound)

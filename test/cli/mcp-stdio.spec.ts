@@ -1,0 +1,63 @@
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
+import { expect } from 'aegir/chai'
+import { HeldHandler } from '../fixtures/held-handler.ts'
+import { REVISIONS, TestMcpClient } from '../fixtures/mcp-client.ts'
+import { LOOPBACK } from '../fixtures/network.ts'
+import { until } from '../fixtures/outcomes.ts'
+import { REACH, TestShell } from '../fixtures/shell.ts'
+import type { Revision } from '../fixtures/mcp-client.ts'
+
+describe('reach gateway --mcp-stdio', () => {
+  let shell: TestShell
+
+  async function launch (revision: Revision, ...args: string[]): Promise<TestMcpClient> {
+    const command = [REACH, 'gateway', '--mcp-stdio', '--listen', LOOPBACK, ...args]
+    return new TestMcpClient(revision).open(shell, new StdioClientTransport({ command: process.execPath, args: command, env: { REACH_HOME: shell.home }, stderr: 'ignore' }))
+  }
+
+  beforeEach(() => { shell = new TestShell() })
+  afterEach(async () => shell.stop())
+
+  it('answers while the hub is away, and announces its tools once it has joined', async function () {
+    this.timeout(90_000)
+    const away = await shell.startHub()
+    const [provider, invite, held] = [await shell.agent('provider'), await away.invite(), new HeldHandler()]
+    await Promise.all([provider.provide('echo', input => input), provider.provide('slow', held.handler)])
+    const listen = away.addresses.map(address => address.replace(/\/p2p\/.*/, ''))
+    await away.stop()
+    const clients = await Promise.all(REVISIONS.map(async (revision, index) => launch(revision, '--invite', invite, '--name', `mcp-${index}`)))
+    await Promise.all(clients.map(async client => {
+      await client.watchTools()
+      expect(await client.toolNames()).to.deep.equal([])
+      expect(JSON.stringify(await client.callTool({ name: 'echo' }))).to.include('has not joined')
+    }))
+
+    await shell.startHub({ listen })
+    await Promise.all(clients.map(async client => {
+      for (let heard = 0; heard === 0 || !(await client.toolNames()).includes('slow'); heard = client.changes) { await until(() => client.changes > heard) }
+      expect((await client.callTool({ name: 'echo', arguments: { a: 1 } })).structuredContent).to.deep.equal({ a: 1 })
+    }))
+    const cancel = new AbortController()
+    const results = Promise.allSettled(clients.map(async client => client.callTool({ name: 'slow' }, { signal: cancel.signal })))
+    await held.started(2)
+    cancel.abort()
+    await Promise.all([results, until(() => held.runs.every(({ ctx }) => ctx.signal.aborted))])
+    held.release()
+  })
+
+  it('prints nothing but protocol, and ends with its input', async () => {
+    const gateway = shell.start(['gateway', '--mcp-stdio', '--mcp-tools', 'search'])
+    const send = (id: number, method: string, params: object): void => { gateway.child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id, method, params })}\r\n`) }
+    send(0, 'initialize', { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'test', version: '1' } })
+    send(1, 'tools/list', {})
+    await Promise.all([gateway.printed(/call_capability/), gateway.printed(/keeps trying/)])
+    gateway.child.stdin.end()
+    expect((await gateway.succeeded()).trim().split('\n').map(line => JSON.parse(line).id)).to.deep.equal([0, 1])
+  })
+
+  it('ends with the reason if its invite can never work', async () => {
+    const { code, stdout, stderr } = await shell.run(['gateway', '--mcp-stdio', '--invite', 'nonsense'])
+    expect({ code, stdout }).to.deep.equal({ code: 2, stdout: '' })
+    expect(stderr).to.include('invite')
+  })
+})
