@@ -14,11 +14,13 @@ import { agentReports, capabilityReports, relayReports } from './reports.ts'
 import { RouteInspector } from './route-inspector.ts'
 import { loadRouting } from './routing-desk.ts'
 import { TaskInspector } from './task-inspector.ts'
+import { gatherTraffic } from './telemetry/traffic.ts'
 import type { Actor } from './access/actor.ts'
 import type { Issuers } from './access/issuers.ts'
 import type { Tokens } from './access/tokens.ts'
 import type { Watchtower } from './alerts/watchtower.ts'
 import type { Authority } from './authority.ts'
+import type { Canvass } from './canvass.ts'
 import type { DirectoryService } from './directory-service.ts'
 import type { AgentReport, CapabilityReport, Hub, HubStatus, HubTokens, InviteOptions, InviteQuery, InviteReport, RevokedInvite, RevokedMember, Routing } from './interface.ts'
 import type { Invites } from './invites.ts'
@@ -27,6 +29,8 @@ import type { Press } from './press.ts'
 import type { Switchboard } from './relay/switchboard.ts'
 import type { Roll } from './roll.ts'
 import type { RoutingDesk } from './routing-desk.ts'
+import type { Trace, TraceList, TraceQuery, Traffic, TrafficQuery } from './telemetry/interface.ts'
+import type { Traces } from './telemetry/traces.ts'
 import type { Database } from '../node/database.ts'
 import type { HttpSide } from '../node/http/listen.ts'
 import type { LocalHub } from '../node/identity/local-hub.ts'
@@ -54,6 +58,8 @@ export interface HubParts {
   mailbox: MailboxService
   switchboard: Switchboard
   press: Press
+  canvass: Canvass
+  traces: Traces
   routing: RoutingDesk
   watchtower: Watchtower
   /** Whether to leave a notice under `REACH_HOME`. */
@@ -89,7 +95,7 @@ export class ReachHub implements Hub {
     this.network = authority.trust.network
     this.isNewNetwork = authority.isNewNetwork
     this.#routes = new RouteInspector(parts.member, parts.service.directory)
-    this.tasks = new TaskInspector(parts.member, parts.service.directory)
+    this.tasks = new TaskInspector(parts.canvass)
     this.#startedAt = platform.clock.monotonic()
   }
 
@@ -197,6 +203,18 @@ export class ReachHub implements Hub {
 
   async inspect (agent: string): Promise<CachedCapability[]> {
     return this.#routes.inspect(agent)
+  }
+
+  async traffic (query: TrafficQuery = {}): Promise<Traffic> {
+    return gatherTraffic(this.#running().canvass, query)
+  }
+
+  async traces (query: TraceQuery = {}): Promise<TraceList> {
+    return this.#running().traces.search(query)
+  }
+
+  async trace (id: string): Promise<Trace> {
+    return this.#running().traces.show(id)
   }
 
   on<Event extends keyof EventMap> (event: Event, listener: Listener<Event>): () => void {

@@ -1,5 +1,6 @@
 import type { HubTokens, InviteQuery, InviteReport, IssuerOptions } from './access/interface.ts'
 import type { ProbeReport } from './alerts/prober.ts'
+import type { HubTelemetry } from './telemetry/interface.ts'
 import type { HttpAccess } from '../node/http/settings.ts'
 import type { ProofOptions } from '../node/identity/proof-files.ts'
 import type { Adapter } from '../node/interface.ts'
@@ -13,6 +14,7 @@ import type { CachedCapability, Explanation, RouteQuery } from '../protocols/rou
 
 export type { Alert, ProbeReport }
 export type * from './access/interface.ts'
+export type * from './telemetry/interface.ts'
 
 export interface HubOptions {
   /** TCP multiaddrs, with `/ws` after those for WebSockets. Default: port 8500 on every interface. Port 0 takes a free one, and the same again after a restart if it can. */
@@ -185,7 +187,7 @@ export interface HubTasks {
   cancel(id: string, options?: { agent?: string }): Promise<TaskSummary & TaskPlace>
 }
 
-export interface Hub extends AsyncDisposable {
+export interface Hub extends HubTelemetry, AsyncDisposable {
   /** Its peer id. */
   readonly id: string
   /** The fingerprint of the network's root key. */

@@ -1,8 +1,12 @@
 import type { Prober } from './alerts/prober.ts'
 import type { Directory } from './directory.ts'
-import type { AgentReport, CapabilityReport, RelayReport } from './interface.ts'
+import type { AgentRef, AgentReport, CapabilityReport, RelayReport } from './interface.ts'
 
 const byText = (a: string, b: string): number => a < b ? -1 : Number(a > b)
+
+export function byAgent (a: AgentRef, b: AgentRef): number {
+  return byText(a.tenant, b.tenant) || byText(a.name, b.name) || byText(a.id, b.id)
+}
 
 export function agentReports ({ entries }: Directory, prober: Prober): AgentReport[] {
   return [...entries.values()]
@@ -10,7 +14,7 @@ export function agentReports ({ entries }: Directory, prober: Prober): AgentRepo
     .map(({ card: { id, credential: { name, tenant, roles }, addresses, capabilities }, presence, since, hub }) => (
       { id, name, tenant, roles: [...roles], state: presence, hub, since: new Date(since).toISOString(), addresses: [...addresses], capabilities: [...capabilities.keys()], probe: prober.report(id) }
     ))
-    .sort((a, b) => byText(a.tenant, b.tenant) || byText(a.name, b.name) || byText(a.id, b.id))
+    .sort(byAgent)
 }
 
 export function relayReports ({ relays }: Directory): RelayReport[] {

@@ -16,6 +16,7 @@ import { Tokens } from './access/tokens.ts'
 import { Watchtower } from './alerts/watchtower.ts'
 import { webhookSetting } from './alerts/webhook.ts'
 import { Authority } from './authority.ts'
+import { Canvass } from './canvass.ts'
 import { DirectoryService } from './directory-service.ts'
 import { HUB_FORMAT } from './hub-format.ts'
 import { ReachHub } from './hub.ts'
@@ -28,6 +29,7 @@ import { Switchboard, relayRateSetting } from './relay/switchboard.ts'
 import { serveRollCall } from './roll-call.ts'
 import { Roll } from './roll.ts'
 import { RoutingDesk, loadRouting } from './routing-desk.ts'
+import { Traces } from './telemetry/traces.ts'
 import type { HubParts } from './hub.ts'
 import type { Hub, HubOptions } from './interface.ts'
 import type { Platform } from '../node/platform/platform.ts'
@@ -85,10 +87,12 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const routing = new RoutingDesk({ clock, events, database, member, service, press })
   const mailbox = new MailboxService({ database, clock, events, member, directory: service.directory })
   serveRollCall(member.services, service.directory, clock)
+  const canvass = new Canvass({ clock, events, member, service })
+  const traces = new Traces({ clock, member, canvass })
   const watchtower = new Watchtower({ clock, events, database, member, service, network: trust.network, webhook: options.webhook })
   const { http } = options
   const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, { platform, events, tokens, actor })
-  return { platform, events, database, authority, actor, tokens, issuers, invites, roll, member, service, mailbox, switchboard, press, routing, watchtower, serveHttp, httpCert: http?.cert === undefined ? undefined : resolve(http.cert), isOnDisk: options.dataDir !== false }
+  return { platform, events, database, authority, actor, tokens, issuers, invites, roll, member, service, mailbox, switchboard, press, canvass, traces, routing, watchtower, serveHttp, httpCert: http?.cert === undefined ? undefined : resolve(http.cert), isOnDisk: options.dataDir !== false }
 }
 
 /** The invite, if this hub has still to join with it. It has joined once it has said where it is. */

@@ -2,17 +2,11 @@ import { z } from 'zod'
 import { checkSettings, settings } from '../node/options.ts'
 import { taskQuery } from '../node/tasks/control.ts'
 import { quote } from '../protocols/field-path.ts'
-import { SECOND } from '../protocols/limits.ts'
-import { denial } from '../protocols/membership/trust.ts'
 import { ReachError } from '../protocols/reach-error.ts'
-import { FORWARD_OPERATE, OPERATE } from '../protocols/task.ts'
-import type { Directory, Entry } from './directory.ts'
+import { OPERATE } from '../protocols/task.ts'
+import type { Canvass } from './canvass.ts'
 import type { HubTasks, TaskPlace } from './interface.ts'
-import type { Member } from '../node/member/member.ts'
 import type { TaskDetail, TaskSummary } from '../node/tasks/interface.ts'
-
-const PATIENCE = { timeout: 5 * SECOND }
-const AT_ONCE = 64
 
 const agent = z.string().optional()
 const listQuery = settings({ ...taskQuery.shape, agent })
@@ -22,16 +16,10 @@ type Request = z.input<typeof OPERATE.request>
 
 /** An operator's view of the tasks of live agents. The hub stores none of it. */
 export class TaskInspector implements HubTasks {
-  readonly #member: Member
-  readonly #directory: Directory
+  readonly #canvass: Canvass
 
-  constructor (member: Member, directory: Directory) {
-    this.#member = member
-    this.#directory = directory
-    member.services.provide(FORWARD_OPERATE, async ({ agent, request }, from) => {
-      if (from.kind !== 'hub') { throw denial('stranger', 'only a hub may ask that.') }
-      return member.services.request(agent, OPERATE, request, PATIENCE)
-    })
+  constructor (canvass: Canvass) {
+    this.#canvass = canvass
   }
 
   async list (given: Parameters<HubTasks['list']>[0] = {}): ReturnType<HubTasks['list']> {
@@ -63,29 +51,13 @@ export class TaskInspector implements HubTasks {
 
   async #change (request: Request & { id: string }, options: { agent?: string }): Promise<TaskSummary & TaskPlace> {
     const { agent } = await this.show(request.id, options)
-    const [entry] = this.#online(agent.id)
-    return { ...await this.#ask(entry, request) as TaskSummary, agent }
-  }
-
-  #online (agent?: string): Entry[] {
-    const found = [...this.#directory.entries.values()].filter(({ presence, card: { credential: { kind, id, name } } }) => presence === 'online' && kind === 'agent' && [undefined, id, name].includes(agent))
-    if (agent !== undefined && found.length === 0) { throw new ReachError('NO_PROVIDER', `no agent named ${quote(agent)} is online. \`reach agents list\` shows those that are.`) }
-    return found
-  }
-
-  async #ask ({ hub, card: { id } }: Entry, request: Request): Promise<unknown> {
-    const { services } = this.#member
-    return hub === this.#member.id ? services.request(id, OPERATE, request, PATIENCE) : services.request(hub, FORWARD_OPERATE, { agent: id, request }, PATIENCE)
+    const [entry] = this.#canvass.named({ agent: agent.id })
+    return { ...await this.#canvass.ask(entry, OPERATE, request) as TaskSummary, agent }
   }
 
   async #askAll<Answer> (agent: string | undefined, request: Request): Promise<{ answers: Array<{ place: TaskPlace, answer: Answer }>, silent: Array<TaskPlace['agent']> }> {
-    const [left, answers, silent] = [this.#online(agent), [] as Array<{ place: TaskPlace, answer: Answer }>, [] as Array<TaskPlace['agent']>]
-    await Promise.all(Array.from({ length: AT_ONCE }, async () => {
-      for (let entry; (entry = left.pop()) !== undefined;) {
-        const { id, name, tenant } = entry.card.credential
-        await this.#ask(entry, request).then(answer => answers.push({ place: { agent: { id, name, tenant } }, answer: answer as Answer }), () => silent.push({ id, name, tenant }))
-      }
-    }))
+    const answers: Array<{ place: TaskPlace, answer: Answer }> = []
+    const silent = await this.#canvass.askAll(this.#canvass.named({ agent }), OPERATE, request, (answer, from) => { answers.push({ place: { agent: from }, answer: answer as Answer }) })
     return { answers, silent }
   }
 }

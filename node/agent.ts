@@ -5,7 +5,7 @@ import { checkSettings, settings } from './options.ts'
 import type { Verbs } from './calling/verbs.ts'
 import type { Discovery } from './discovery/discovery.ts'
 import type { Identity } from './identity/identity.ts'
-import type { Agent, AskOptions, CallOptions, CapabilityInfo, ExplainOptions, FanoutOptions, FanoutOutcome, FindOptions, Finding, IntentExplanation, Match, MatchOptions, PeerInfo, Provided, ProviderInfo, Stats } from './interface.ts'
+import type { Agent, AskOptions, CallOptions, CapabilityInfo, ExplainOptions, FanoutOptions, FanoutOutcome, FindOptions, Finding, IntentExplanation, Match, MatchOptions, PeerInfo, Provided, ProviderInfo, Stats, TraceOptions } from './interface.ts'
 import type { Member } from './member/member.ts'
 import type { Reachability } from './paths/reachability.ts'
 import type { Platform } from './platform/platform.ts'
@@ -15,6 +15,7 @@ import type { Session, SessionRef } from './sessions/interface.ts'
 import type { Sessions } from './sessions/sessions.ts'
 import type { SubmitOptions, Task, TaskControl } from './tasks/interface.ts'
 import type { Tasks } from './tasks/tasks.ts'
+import type { Telemetry } from './telemetry/telemetry.ts'
 import type { BroadcastOptions, BroadcastResult, SubscribeOptions, Subscription, TopicListener } from './topics/interface.ts'
 import type { Topics } from './topics/topics.ts'
 import type { Workflow } from './workflows/interface.ts'
@@ -39,6 +40,7 @@ export interface AgentParts {
   tasks: Tasks
   topics: Topics
   sessions: Sessions
+  telemetry: Telemetry
 }
 
 /** A thin front: each verb hands over to the part that owns it. */
@@ -128,9 +130,9 @@ export class ReachAgent implements Agent {
   }
 
   async workflow<Output> (definition: unknown): Promise<Workflow<Output>> {
-    const { platform, tasks, verbs: { asking }, sessions, provider } = this.#parts
+    const { platform, tasks, verbs: { asking, tracer }, sessions, provider } = this.#parts
     const { openWorkflow } = lazy('./workflows/workflow.js')
-    return await openWorkflow(definition, { id: this.id, platform, tasks, asking, sessions, provider, resumable: this.#resumable }) as Workflow<Output>
+    return await openWorkflow(definition, { id: this.id, platform, tasks, asking, tracer, sessions, provider, resumable: this.#resumable }) as Workflow<Output>
   }
 
   get tasks (): TaskControl {
@@ -141,8 +143,8 @@ export class ReachAgent implements Agent {
     return await this.#parts.tasks.sql(text, values) as Found[]
   }
 
-  publish (topic: string, data?: unknown): Promise<void> {
-    return this.#parts.topics.publish(topic, data)
+  publish (topic: string, data?: unknown, options?: TraceOptions): Promise<void> {
+    return this.#parts.topics.publish(topic, data, options)
   }
 
   async subscribe<Data> (pattern: string, listener: TopicListener<Data>, options?: SubscribeOptions): Promise<Subscription> {
@@ -188,8 +190,10 @@ export class ReachAgent implements Agent {
     provider.close()
     await tasks.stop(Promise.all([discovery.publisher.leave(), member.callee.drain()]))
     await topics.stop()
+    await this.#parts.telemetry.leave(discovery.hubLink.hub)
     discovery.stop()
     await member.stop(Math.min(grace, OWN_CALLS_GRACE))
+    this.#parts.telemetry.stop()
     this.#parts.sessions.stop()
     identity.close()
   }

@@ -54,7 +54,14 @@ export interface ExplainOptions extends FindOptions {
   session?: string | SessionRef
 }
 
-export interface CallOptions extends FindOptions {
+export interface TraceOptions {
+  /** A W3C `traceparent`, whose trace this joins. A malformed one is ignored, as that standard asks. Default: the handler's span, or OpenTelemetry's active one. */
+  traceparent?: string
+  /** Told its trace id, before anything is sent. */
+  onTrace?(traceId: string): void
+}
+
+export interface CallOptions extends FindOptions, TraceOptions {
   /** In milliseconds. Default: the capability's, else 5 minutes; none for a stream. */
   timeout?: number
   signal?: AbortSignal
@@ -186,6 +193,8 @@ export interface Context<Map = CapabilityMap> extends Calling<Map>, Topical {
   /** Milliseconds until the deadline. Infinity if there is none. */
   readonly timeLeft: number
   readonly traceId: string
+  /** The W3C `traceparent` of this handler's span, for requests that it makes outside the network. */
+  readonly traceparent: string
   /** Undefined if the call has none. */
   readonly session: Session | undefined
   readonly metadata: Record<string, unknown>

@@ -7,6 +7,7 @@ import type * as Workflow from './workflows/workflow.ts'
 import type * as Yaml from './yaml.ts'
 import type * as Gossipsub from '@libp2p/gossipsub'
 import type * as Cel from '@marcbachmann/cel-js'
+import type * as OpenTelemetry from '@opentelemetry/api'
 import type * as Ajv from 'ajv'
 import type * as Ajv2019 from 'ajv/dist/2019.js'
 import type * as Ajv2020 from 'ajv/dist/2020.js'
@@ -23,6 +24,7 @@ interface Packages {
   './workflows/workflow.js': typeof Workflow
   './yaml.js': typeof Yaml
   '@marcbachmann/cel-js': typeof Cel
+  '@opentelemetry/api': typeof OpenTelemetry
   ajv: typeof Ajv
   'ajv/dist/2019.js': typeof Ajv2019
   'ajv/dist/2020.js': typeof Ajv2020

@@ -25,6 +25,8 @@ import { Router } from './routing/router.ts'
 import { Sessions } from './sessions/sessions.ts'
 import { rememberPorts, stickyPorts } from './stack/sticky-ports.ts'
 import { Tasks, storeSetting } from './tasks/tasks.ts'
+import { serveReports } from './telemetry/reports.ts'
+import { Telemetry } from './telemetry/telemetry.ts'
 import { Topics } from './topics/topics.ts'
 import type { Identity } from './identity/identity.ts'
 import type { Agent, AgentOptions } from './interface.ts'
@@ -82,17 +84,20 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   const reachability = new Reachability({
     platform, events, member, identity, isAnnounced: announce.length > 0, hub: () => hubLink.hub, hubFailure: () => hubLink.failure, moved: async () => discovery.publisher.moved()
   })
-  const router = new Router({ caller, events, clock, random, adapters, finder: discovery.finder }, discovery.cache, () => identity.credential.tenant)
+  const telemetry = new Telemetry({ name: identity.name, platform, events, member })
+  const { tracer, made, served } = telemetry
+  const router = new Router({ caller, events, clock, random, adapters, made, finder: discovery.finder }, discovery.cache, () => identity.credential.tenant)
   const rater = new Rater(router, discovery.hubLink, member.services)
   followSharedAdapters(adapters, member.documents, events)
   serveInspection(member.services, router)
   const sessions: Sessions = new Sessions({ platform, events, identity, member, hub: () => hubLink.hub })
-  const topics = new Topics({ clock, random, events, identity, member }, discovery)
+  const topics = new Topics({ clock, random, events, identity, member }, discovery, tracer)
   const asking = new Asking({ clock, events, member, identity, discovery, settings: options }, () => verbs)
-  const verbs: Verbs = new Verbs({ caller, router, asking, sessions, topics, events, random, stopped })
-  const tasks = new Tasks({ platform, events, identity, member, discovery, sessions, store, provider: () => provider })
-  const provider: Provider = new Provider({ clock, events, identity, verbs, tasks, sessions, self: { id: member.id, name: identity.name }, allowedTenants, publisher: discovery.publisher })
-  const agent = new ReachAgent({ platform, events, identity, member, discovery, reachability, provider, rater, verbs, tasks, topics, sessions })
+  const verbs: Verbs = new Verbs({ caller, router, asking, sessions, topics, events, tracer, stopped })
+  const tasks = new Tasks({ platform, events, identity, member, discovery, sessions, tracer, store, provider: () => provider })
+  const provider: Provider = new Provider({ clock, events, identity, verbs, tasks, sessions, served, self: { id: member.id, name: identity.name }, allowedTenants, publisher: discovery.publisher })
+  serveReports({ member, telemetry, provider })
+  const agent = new ReachAgent({ platform, events, identity, member, discovery, reachability, provider, rater, verbs, tasks, topics, sessions, telemetry })
   try {
     await startRelaying?.(member)
     asking.start()

@@ -1,6 +1,7 @@
 import type { Alert } from './alerts.ts'
 import type { ErrorCode } from './reach-error.ts'
 import type { TaskState } from './task.ts'
+import type { SpanRecord } from './trace.ts'
 
 export interface CallEvent {
   /** Unique among this agent's calls since it started. */
@@ -23,6 +24,16 @@ export interface TaskChange {
   capability: string
   traceId: string
   state: TaskState
+}
+
+/** What one caller's calls to one capability, under one rule, have come to since the last `served` event. */
+export interface ServedTally {
+  /** Every field is `(other)` for those that a full table could not tell apart. */
+  caller: { id: string, name: string, tenant: string }
+  /** `(other)` stands for every name that is not provided. */
+  capability: string
+  rule?: string
+  outcomes: Partial<Record<ErrorCode | 'ok', number>>
 }
 
 export interface Outcome {
@@ -57,6 +68,10 @@ export interface EventMap {
   /** A handler is about to run. */
   'run:start': RunEvent
   'run:end': RunEvent & Outcome
+  /** The calls and attempts that have ended here, refused ones too. At most once a second, only after traffic, and once more at the stop. */
+  served: { tallies: ServedTally[] }
+  /** A span has ended, and is kept. */
+  span: SpanRecord
   /** A task's new state is stored. Of the states that one commit holds, only the last is told. */
   task: TaskChange
   /** A task needs an operator: it is a dead letter, or is critical and has failed 5 times. */

@@ -68,3 +68,6 @@ export const TELL = service('$hubs.tell', z.object({
   /** The receiver has restarted, or had given the sender up, which must start over. */
   lost: z.boolean()
 }))
+
+/** From one hub to the hub that an agent is joined to, which passes the request on and returns the answer. */
+export const FORWARD = service('$hub.forward', z.object({ agent: z.string().max(256), service: z.templateLiteral(['$', z.string().max(256)]), request: z.unknown() }), z.unknown())

@@ -33,6 +33,7 @@ export const parcel = z.object({
   capability: capabilityName,
   input: bytes,
   traceId: short,
+  traceparent: short.optional(),
   /** The encoded session and metadata. */
   context: bytes.optional(),
   key: short.optional(),
@@ -90,6 +91,3 @@ export const OPERATE = service('$task.operate', z.union([
   z.object({ verb: z.enum(['show', 'cancel']), id: short }),
   z.object({ verb: z.literal('retry'), id: short, move: z.boolean() })
 ]), z.unknown())
-
-/** From one hub to the hub that an agent is joined to. */
-export const FORWARD_OPERATE = service('$task.forward', z.object({ agent: short, request: OPERATE.request }), z.unknown())

@@ -70,8 +70,8 @@ export async function callAll (state, invite, { way, inFlight }, calls) {
 
 // The real router and cache. The cards are made up, and a call is answered as it is sent.
 async function crowdedRouter () {
-  const [{ Router }, { Adapters }, { Cache }, { Events }, { systemPlatform }] = await Promise.all(
-    ['node/routing/router', 'node/routing/adapters', 'node/discovery/cache', 'protocols/events', 'node/platform/system'].map(library)
+  const [{ Router }, { Adapters }, { Cache }, { Events }, { systemPlatform }, { Telemetry }] = await Promise.all(
+    ['node/routing/router', 'node/routing/adapters', 'node/discovery/cache', 'protocols/events', 'node/platform/system', 'node/telemetry/telemetry'].map(library)
   )
   const { clock, random } = systemPlatform()
   const [events, tenant, links] = [new Events(), () => 'default', new Map()]
@@ -79,11 +79,12 @@ async function crowdedRouter () {
   cache.addRoster('default', 'work').looked = true
   for (let number = 0; number < CROWD; number++) {
     const [id, capability] = [random.bytes(26).toString('hex'), { name: 'work', version: '1.2.0', weight: 1 + number % 3, attributes: { number, zone: number % 10 } }]
-    cache.learn({ id, seq: 1, credential: { name: 'provider', tenant: 'default' }, allowedTenants: [], capabilities: new Map([['work', capability]]) }, 'online', 0)
+    cache.learn({ id, seq: 1, credential: { id, name: 'provider', tenant: 'default' }, allowedTenants: [], capabilities: new Map([['work', capability]]) }, 'online', 0)
     links.set(id, { isHealthy: true, inContact: true, isLeaving: false })
   }
   const caller = { link: id => links.get(id), send: call => { call.request.route.ended(call) } }
-  return { clock, router: new Router({ caller, events, clock, random, adapters: new Adapters('caller', []) }, cache, tenant) }
+  const { made } = new Telemetry({ name: 'caller', platform: { clock, random }, events, member: { paths: { best: () => undefined } } })
+  return { clock, router: new Router({ caller, events, clock, random, made, adapters: new Adapters('caller', []) }, cache, tenant) }
 }
 
 export async function choose (state, { wanted = {}, sessions }) {

@@ -5,6 +5,7 @@ import { MAX_CONTEXT_BYTES, MAX_METADATA_BYTES } from '../../protocols/limits.ts
 import { ownership, sessionId } from '../../protocols/session.ts'
 import { bytes } from '../../protocols/signing.ts'
 import { decode, encode } from '../../protocols/value/codec.ts'
+import { callback } from '../options.ts'
 import { sessionSetting } from '../sessions/sessions.ts'
 import type { Place } from '../sessions/place.ts'
 
@@ -13,6 +14,9 @@ const CONTEXT = { ...METADATA, maxBytes: MAX_CONTEXT_BYTES }
 
 /** The options that make a call's context. */
 export const contextShape = { session: sessionSetting.optional(), metadata: jsonObject.optional() }
+
+/** The options that place work in a trace. */
+export const traceShape = { traceparent: z.string().optional(), onTrace: callback<(traceId: string) => void>().optional() }
 
 const callContext = z.object({
   session: sessionId.optional(),

@@ -8,21 +8,21 @@ import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import { INPUT, encode } from '../../protocols/value/codec.ts'
 import { callback, checkSettings, settings } from '../options.ts'
 import { criteriaShape } from '../routing/selection.ts'
-import { contextShape, writeContext } from './call-context.ts'
+import { contextShape, traceShape, writeContext } from './call-context.ts'
 import { fanOut } from './fanout.ts'
-import { TraceIds } from './trace-ids.ts'
 import type { CallContext } from './call-context.ts'
 import type { CallRequest } from '../../protocols/call/call.ts'
 import type { Caller } from '../../protocols/call/caller.ts'
 import type { Hop } from '../../protocols/call/handoff.ts'
 import type { Events } from '../../protocols/events.ts'
-import type { Random } from '../../protocols/random.ts'
 import type { Explanation } from '../../protocols/routing.ts'
+import type { OpenSpan } from '../../protocols/trace.ts'
 import type { Asking } from '../intent/asking.ts'
 import type { CallOptions, ExplainOptions, FanoutOptions, FanoutOutcome, FindOptions, ProviderInfo, ProviderRef } from '../interface.ts'
 import type { Router } from '../routing/router.ts'
 import type { Place } from '../sessions/place.ts'
 import type { Sessions } from '../sessions/sessions.ts'
+import type { Lineage, Tracer } from '../telemetry/tracer.ts'
 import type { Topics } from '../topics/topics.ts'
 
 const FANOUT_CONCURRENCY = 64
@@ -36,6 +36,7 @@ const explainOptions = settings({ ...selection, session: contextShape.session })
 const callShape = {
   ...selection,
   ...contextShape,
+  ...traceShape,
   timeout: timeLimit.optional(),
   signal: z.instanceof(AbortSignal).optional(),
   priority: z.enum(PRIORITIES).optional(),
@@ -55,6 +56,7 @@ const NO_OPTIONS: CallOptions = {}
 /** What all work that follows from a call shares. */
 export interface Origin {
   traceId: string
+  traceparent: string
   /** Its session. */
   place: Place | undefined
 }
@@ -72,7 +74,7 @@ export interface VerbParts {
   topics: Topics
   asking: Asking
   events: Events
-  random: Random
+  tracer: Tracer
   stopped: AbortSignal
 }
 
@@ -84,10 +86,10 @@ export function unsent (err: unknown, parent?: Parent): ReachError {
 
 /** The calling verbs, for the agent and for its handlers' `ctx`. None throws: each fails through what it returns. */
 export class Verbs {
-  private readonly traceIds: TraceIds
+  constructor (private readonly parts: VerbParts) {}
 
-  constructor (private readonly parts: VerbParts) {
-    this.traceIds = new TraceIds(parts.random)
+  get tracer (): Tracer {
+    return this.parts.tracer
   }
 
   get topics (): Topics {
@@ -113,7 +115,7 @@ export class Verbs {
 
   /** A stream that carries a handoff. `onWhole` tells a plain result from a generator's first item. */
   handOn (capability: string, input: unknown, options: CallOptions, parent: Parent, handoff: CallContext['handoff'], onWhole: () => void): AsyncIterableIterator<unknown> {
-    return this.parts.caller.stream({ ...this.build(capability, input, options, 0, parent, handoff), onWhole })
+    return this.parts.caller.stream(this.traced({ ...this.build(capability, input, options, 0, parent, handoff), onWhole }, options, parent?.traceparent))
   }
 
   notify (capability: string, input: unknown, options?: CallOptions, parent?: Parent): Promise<void> {
@@ -140,20 +142,26 @@ export class Verbs {
 
   /** The input is encoded once, and the branches share a trace. */
   async * fanout (capability: string, input: unknown, given: FanoutOptions = {}, parent?: Parent): AsyncGenerator<FanoutOutcome> {
+    let span: OpenSpan | undefined
     try {
       const { concurrency, first, ...options } = checkSettings(fanoutOptions, given, 'fanout')
       const request = this.build(capability, input, options, 0, parent)
       const router = this.router()
+      const { traceparent } = span = this.tracer.begin('fanout', capability, options, parent?.traceparent)
       yield * fanOut({
         capability,
         concurrency,
         first,
         signals: [options.signal, parent?.signal],
         providers: async () => (await router.all(capability, options)).map(({ id, name }) => ({ id, name })),
-        call: async ({ id }, signal) => this.parts.caller.call(() => ({ ...request, signal, route: router.route(capability, { tenant: options.tenant, to: id }) }))
+        call: async ({ id }, signal) => this.parts.caller.call(() => this.traced({ ...request, signal, route: router.route(capability, { tenant: options.tenant, to: id }) }, { traceparent }))
       })
     } catch (err) {
-      throw unsent(err, parent)
+      const error = unsent(err, parent)
+      span?.end({ code: error.code })
+      throw error
+    } finally {
+      span?.end()
     }
   }
 
@@ -164,14 +172,22 @@ export class Verbs {
 
   private request (capability: string, input: unknown, given: CallOptions | undefined, flags: number, parent?: Parent): CallRequest {
     try {
-      return this.build(capability, input, given, flags, parent)
+      const options = given === undefined ? NO_OPTIONS : checkSettings(callOptions, given, 'the call\'s options')
+      return this.traced(this.build(capability, input, options, flags, parent), options, parent?.traceparent)
     } catch (err) {
       throw unsent(err, parent)
     }
   }
 
-  private build (capability: string, input: unknown, given: CallOptions | undefined, flags: number, parent?: Parent, handoff?: CallContext['handoff']): CallRequest {
-    const options = given === undefined ? NO_OPTIONS : checkSettings(callOptions, given, 'the call\'s options')
+  /** It comes last, so that a request which cannot be built leaves no span open. */
+  private traced (request: CallRequest, lineage: Lineage, inherited?: string): CallRequest {
+    const { tracer } = this.parts
+    const span = request.span = tracer.beginCall(request.capability, lineage, inherited)
+    request.traceId = span?.traceId ?? tracer.ids.next()
+    return request
+  }
+
+  private build (capability: string, input: unknown, options: CallOptions, flags: number, parent?: Parent, handoff?: CallContext['handoff']): CallRequest {
     // A notice outlives the call that sent it.
     const bound = flags === NOTIFY ? undefined : parent
     const session = this.parts.sessions.choose(options.session, parent?.place)
@@ -180,7 +196,8 @@ export class Verbs {
       route: this.parts.router.route(capability, options, session?.id, session?.home(capability, options.tenant)),
       input: encode(input, INPUT),
       priority: options.priority ?? 'normal',
-      traceId: parent?.traceId ?? this.traceIds.next(),
+      traceId: '',
+      span: undefined,
       flags,
       context: writeContext(session, options, handoff),
       timeout: options.timeout,

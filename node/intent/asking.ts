@@ -12,6 +12,7 @@ import { answerWithin } from './patience.ts'
 import { thresholdsSchema } from './thresholds.ts'
 import type { Asker, AskerParts } from './asker.ts'
 import type { CapabilityInfo, Decide, Embedder, IntentExplanation, IntentRoute, Match, MatchOptions } from './interface.ts'
+import type { OpenSpan } from '../../protocols/trace.ts'
 import type { Parent, Verbs } from '../calling/verbs.ts'
 import type { AskOptions } from '../interface.ts'
 
@@ -71,20 +72,29 @@ export class Asking {
   async ask (text: string, input: unknown, given: AskOptions = {}, parent?: Parent, serving?: string): Promise<unknown> {
     const { clock } = this.parts
     const startedAt = clock.monotonic()
-    const plan = async (): Promise<Parameters<Verbs['call']>> => {
-      checkText(text)
-      const { thresholds, fallback, onRoute, ...options } = checkSettings(this.schemas.ask, given, 'ask')
+    const plan = async ({ thresholds, fallback, onRoute, onTrace, ...rest }: z.output<typeof this.schemas.ask>, span: OpenSpan): Promise<Parameters<Verbs['call']>> => {
+      const options = { ...rest, traceparent: span.traceparent }
       // As with `call`, a later change to the caller's object changes nothing.
       const sent = encode(input, INPUT)
       const { candidates, ...route } = await this.bounded(options, parent, async (asker, signal) => asker.route(text, { tenant: options.tenant, thresholds, fallback, serving, signal }))
+      span.name = route.capability
       onRoute?.({ ...route })
       const timeout = options.timeout === undefined ? undefined : Math.max(1, Math.round(startedAt + options.timeout - clock.monotonic()))
       if (!route.isFallback) { return [route.capability, decode(sent), { ...options, timeout }, parent] }
       // The tenant and the choice of providers were meant for the capability that was asked for.
-      const { tenant, to, where, version, ...rest } = options
-      return [route.capability, { text, input: decode(sent) ?? null, candidates }, { ...rest, timeout }, parent]
+      const { tenant, to, where, version, ...shared } = options
+      return [route.capability, { text, input: decode(sent) ?? null, candidates }, { ...shared, timeout }, parent]
     }
-    return this.verbs().call(...await plan().catch(err => { throw unsent(err, parent) }))
+    const verbs = this.verbs()
+    let options: z.output<typeof this.schemas.ask>
+    try {
+      checkText(text)
+      options = checkSettings(this.schemas.ask, given, 'ask')
+    } catch (err) {
+      throw unsent(err, parent)
+    }
+    // The span is named for what is called, never for the text, which is the user's.
+    return verbs.tracer.around('ask', 'an intent', options, parent?.traceparent, async span => verbs.call(...await plan(options, span).catch(err => { throw unsent(err, parent) })))
   }
 
   /** The capability that `ask` would call. No fallback stands in, since that takes another input. */

@@ -15,9 +15,11 @@ import type { Place } from '../sessions/place.ts'
 import type { Sessions } from '../sessions/sessions.ts'
 import type { UserStatement } from '../tasks/store/sql.ts'
 import type { Tasks } from '../tasks/tasks.ts'
+import type { CallsServed } from '../telemetry/calls-served.ts'
 
 export interface ContextParts extends HandoffParts {
   sessions: Sessions
+  served: CallsServed
 }
 
 /** What only some handlers use, kept apart so that the others allocate none of it. */
@@ -49,6 +51,7 @@ export class HandlerContext implements Context, Parent {
   get deadline (): number { return this.#run.deadline }
   get timeLeft (): number { return Math.max(0, this.#run.deadline - this.#parts.clock.monotonic()) }
   get traceId (): string { return this.#run.arrival.traceId }
+  get traceparent (): string { return this.#parts.served.span(this.#run).traceparent }
   get metadata (): Record<string, unknown> { return (this.#read().arrived.metadata ??= {}) }
   get taskId (): string | undefined { return this.#run.task?.id }
   get key (): string | undefined { return this.#run.task?.key }
@@ -120,7 +123,7 @@ export class HandlerContext implements Context, Parent {
   }
 
   get publish (): Context['publish'] {
-    return (topic, data) => this.#verbs.topics.publish(topic, data, this)
+    return (topic, data, options) => this.#verbs.topics.publish(topic, data, options, this)
   }
 
   get subscribe (): Context['subscribe'] {

@@ -10,6 +10,7 @@ import type { Work } from './work.ts'
 import type { Capability } from '../../protocols/card.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { Failure } from '../../protocols/failure.ts'
+import type { OpenSpan } from '../../protocols/trace.ts'
 import type { Context } from '../interface.ts'
 
 /** A capability that this agent provides. */
@@ -52,6 +53,11 @@ export class Execution {
     } catch (err) {
       this.threw(err)
     }
+  }
+
+  /** Apart from `start`, since a closure there would cost every call its scope. */
+  startWithin (span: OpenSpan, input: unknown): void {
+    span.within(() => { this.start(input) })
   }
 
   private returned (value: unknown): void {

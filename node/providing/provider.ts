@@ -5,6 +5,7 @@ import { quote } from '../../protocols/field-path.ts'
 import { capabilityName } from '../../protocols/names.ts'
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import { callback, checkSettings, settings } from '../options.ts'
+import { describeFailure } from '../telemetry/calls-served.ts'
 import { HandlerContext } from './context.ts'
 import { Execution } from './execution.ts'
 import { rateSetting } from './rate-limit.ts'
@@ -62,7 +63,7 @@ export class Provider {
       name: parts.identity.name,
       clock: parts.clock,
       failed (run, failure) {
-        if (run.arrival.isNotice) { parts.events.emit('warning', { code: failure.code, message: failure.message }) }
+        if (run.arrival.isNotice) { parts.events.emit('warning', describeFailure(run, failure)) }
         run.fail(failure)
       }
     }
@@ -113,6 +114,7 @@ export class Provider {
     const { identity } = this.parts
     const { caller, arrival: { capability } } = run
     const provision = this.provisions.get(capability)
+    this.parts.served.arrived(run, input, provision !== undefined)
     if (!this.admits(caller)) {
       run.refuse({ code: 'DENIED', message: `the provider of ${quote(capability)} is closed to tenant "${caller.tenant}". Its allowedTenants option can open it.` })
     } else if (provision === undefined) {
@@ -149,7 +151,10 @@ export class Provider {
       this.execute(provision, run, input)
       return
     }
-    const refusal = turnstile.wait(run, this.label(run), () => { this.execute(provision, run, input) })
+    const refusal = turnstile.wait(run, this.label(run), () => {
+      this.parts.served.hadTurn(run)
+      this.execute(provision, run, input)
+    })
     if (refusal === undefined) {
       run.accept()
       this.parts.events.emit('queued', { capability: run.arrival.capability, waiting: provision.turnstile.length })
@@ -166,7 +171,8 @@ export class Provider {
   private execute (provision: Provision, run: Work, input: unknown): void {
     const { events } = this.parts
     if (events.wants('run:start') || events.wants('run:end')) { this.report(run) }
-    new Execution(this.executionParts, provision, run, new HandlerContext(run, this.parts)).start(input)
+    const execution = new Execution(this.executionParts, provision, run, new HandlerContext(run, this.parts))
+    if (run.span === undefined) { execution.start(input) } else { execution.startWithin(run.span, input) }
   }
 
   private report (run: Work): void {

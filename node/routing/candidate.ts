@@ -4,6 +4,7 @@ import { Breaker } from './breaker.ts'
 import type { Random } from '../../protocols/random.ts'
 import type { Rating } from '../../protocols/ratings.ts'
 import type { Offer } from '../discovery/cache.ts'
+import type { Tally } from '../telemetry/tally.ts'
 
 const LATENCY_GAIN = 0.2
 const SUCCESS_GAIN = 0.1
@@ -32,6 +33,8 @@ export class Candidate {
   usedAt = -Infinity
   weight = 1
   concurrency = Infinity
+  /** Kept here, so that counting a call takes no search. */
+  tally?: Tally = undefined
   private last = 0
   private beforeLast = 0
   private lateBy = 0

@@ -16,6 +16,7 @@ import type { Failure } from '../../protocols/failure.ts'
 import type { Random } from '../../protocols/random.ts'
 import type { ErrorCode, ReachError } from '../../protocols/reach-error.ts'
 import type { Finder } from '../discovery/finder.ts'
+import type { CallsMade } from '../telemetry/calls-made.ts'
 
 export interface RouteParts extends ChoiceParts {
   caller: Caller
@@ -25,6 +26,7 @@ export interface RouteParts extends ChoiceParts {
   random: Random
   scorer: Scorer
   adapters: Adapters
+  made: CallsMade
 }
 
 /** Refusals that suggest that the cache is behind. */
@@ -41,6 +43,9 @@ export class CapabilityRoute extends Choice<RouteParts> implements Route {
   /** The provider that has the call now, and the rotation that it came from. */
   private candidate?: Candidate = undefined
   private rotation?: Rotation = undefined
+  /** The provider that had it last, and the error that its handler answered with. */
+  private latest?: Candidate = undefined
+  private answer?: Failure = undefined
   private failure?: Failure = undefined
   private looked = false
   /** Whether a provider has failed in a way that time may mend. */
@@ -85,6 +90,7 @@ export class CapabilityRoute extends Choice<RouteParts> implements Route {
   }
 
   retry (call: Call, why: Failure): boolean {
+    this.answer = why
     if (why.code === 'TIMEOUT' && !isRetried(why)) { return false }
     const now = this.parts.clock.monotonic()
     const candidate = this.release()
@@ -105,15 +111,17 @@ export class CapabilityRoute extends Choice<RouteParts> implements Route {
 
   ended (call: Call, error?: ReachError): void {
     this.timer?.cancel()
-    const { rotation, parts: { scorer, clock } } = this
+    const { rotation, parts: { scorer, clock, made } } = this
+    const now = clock.monotonic()
+    made.ended(call, this.latest, now, error, error?.message === this.answer?.message)
     const candidate = this.release()
     if (candidate === undefined || rotation === undefined) { return }
     if (error === undefined) {
-      scorer.succeeded(candidate, call, rotation, clock.monotonic())
+      scorer.succeeded(candidate, call, rotation, now)
     } else if (error.code === 'TIMEOUT') {
-      scorer.timedOut(candidate, call, rotation, clock.monotonic())
+      scorer.timedOut(candidate, call, rotation, now)
     } else {
-      scorer.passed(candidate, call, clock.monotonic())
+      scorer.passed(candidate, call, now)
     }
   }
 
@@ -133,7 +141,7 @@ export class CapabilityRoute extends Choice<RouteParts> implements Route {
   }
 
   private send (call: Call, candidate: Candidate, now: number): void {
-    const { adapters, pins, caller } = this.parts
+    const { adapters, pins, caller, made } = this.parts
     if (!adapters.fit(call, candidate, now) || !call.announce(candidate.offer)) { return }
     // A call that names its provider, or asks for another kind, does not take the session with it.
     if (this.session !== undefined && this.selection.to !== candidate.offer.id) {
@@ -141,7 +149,9 @@ export class CapabilityRoute extends Choice<RouteParts> implements Route {
       pins.set(this.pool.roster, this.session, id)
       this.owned?.chosen(id)
     }
-    this.candidate = candidate
+    if (this.latest !== undefined && this.failure !== undefined) { made.retried(call, this.latest, this.failure.code) }
+    made.sent(call, candidate, now)
+    this.candidate = this.latest = candidate
     candidate.pending++
     candidate.usedAt = call.sentAt = now
     candidate.breaker.sent(now)

@@ -1,7 +1,7 @@
 import type { Hop } from '../../protocols/call/handoff.ts'
 import type { ErrorCode, ReachError } from '../../protocols/reach-error.ts'
 import type { Reliability, TaskState } from '../../protocols/task.ts'
-import type { FindOptions, SessionRef } from '../interface.ts'
+import type { FindOptions, SessionRef, TraceOptions } from '../interface.ts'
 
 export type { Reliability, TaskState }
 
@@ -24,7 +24,7 @@ export type TaskEvent = {
   { type: 'retrying' | 'returned' | 'failed' | 'cancelled' | 'dead', error: ReachError }
 )
 
-export interface SubmitOptions extends FindOptions {
+export interface SubmitOptions extends FindOptions, TraceOptions {
   /** A business idempotency key. For 3 days the same key gives the first result, from any sender of the tenant. */
   key?: string
   /** This sender's tasks with the same order key run one at a time, in the order submitted. */

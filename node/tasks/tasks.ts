@@ -28,6 +28,7 @@ import type { Member } from '../member/member.ts'
 import type { Platform } from '../platform/platform.ts'
 import type { Provider } from '../providing/provider.ts'
 import type { Sessions } from '../sessions/sessions.ts'
+import type { Tracer } from '../telemetry/tracer.ts'
 
 const MEMORY_BYTES = 512 * MiB
 /** How long a stopping agent goes on handing tasks and results over: at most, and however short its grace. */
@@ -43,6 +44,7 @@ function isStoreUrl (url: string): boolean {
 export const storeSetting = z.string().refine(isStoreUrl, 'must be a URL such as postgres://user:password@host/database, with the password percent-encoded')
 
 export interface TasksParts {
+  tracer: Tracer
   platform: Platform
   events: Events
   identity: Identity
@@ -72,7 +74,7 @@ export class Tasks {
     const { clock, random } = platform
     this.hadStore = parts.store !== undefined || identity.database.all(z.unknown(), HAS_STORE).length > 0
     this.courier = new Courier({ platform, events, member, identity, hub: () => discovery.hubLink.hub, receive: async (post, from, byMail) => this.receive(post, from, byMail) })
-    this.submissions = new Submissions({ clock, random, events, member, identity, discovery, sessions: parts.sessions, desk: onDisk => this.desk(onDisk) })
+    this.submissions = new Submissions({ clock, random, events, member, identity, discovery, sessions: parts.sessions, tracer: parts.tracer, desk: onDisk => this.desk(onDisk) })
     this.control = new Control({ deskIfAny: onDisk => this.deskIfAny(onDisk), provides: capability => parts.provider().provisions.has(capability) })
     const fromHub = ({ kind }: Credential): void => { if (kind !== 'hub') { throw denial('stranger', 'only a hub may ask that.') } }
     member.services.provide(POST, async (post, from) => this.receive(post, from, false))

@@ -1,9 +1,13 @@
 import { Fifo } from '../../protocols/fifo.ts'
 import { MiB } from '../../protocols/limits.ts'
+import { secretsIn } from '../../protocols/masking.ts'
 import { messageOf } from '../../protocols/reach-error.ts'
+import { noteOf } from '../telemetry/error-note.ts'
 import type { MessageInfo, Missed, SubscribeOptions, TopicListener } from './interface.ts'
 import type { Events } from '../../protocols/events.ts'
+import type { OpenSpan } from '../../protocols/trace.ts'
 import type { CallerInfo } from '../interface.ts'
+import type { Tracer } from '../telemetry/tracer.ts'
 
 export const DEFAULT_BUFFER = 65_536
 const MAX_BYTES = 128 * MiB
@@ -22,7 +26,7 @@ export class Inbox {
   /** By publisher, since they were last reported. */
   private readonly dropped = new Map<CallerInfo, number>()
 
-  constructor (private readonly pattern: string, private readonly listener: TopicListener, private readonly options: SubscribeOptions & { buffer: number }, private readonly events: Events) {}
+  constructor (private readonly pattern: string, private readonly listener: TopicListener, private readonly options: SubscribeOptions & { buffer: number }, private readonly events: Events, private readonly tracer: Tracer) {}
 
   take (data: unknown, info: MessageInfo, size: number): void {
     if (this.isClosed) { return }
@@ -53,15 +57,29 @@ export class Inbox {
 
   private hand (data: unknown, info: MessageInfo): void {
     try {
-      const result = this.listener(data, info)
+      const span = this.tracer.receive(info.topic, info.traceparent)
+      const result = span === undefined ? this.listener(data, info) : this.traced(span, data, info)
       if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') { return }
       this.isBusy = true
       Promise.resolve(result).then(this.resume, err => {
-        this.threw(err)
+        this.threw(err, data)
         this.resume()
       })
     } catch (err) {
-      this.threw(err)
+      this.threw(err, data)
+    }
+  }
+
+  private traced (span: OpenSpan, data: unknown, info: MessageInfo): unknown {
+    const failed = (err: unknown): void => { span.end(noteOf({ code: 'HANDLER_FAILED', message: messageOf(err) }, secretsIn(data))) }
+    span.peer = { id: info.from.id, name: info.from.name }
+    try {
+      const result = span.within(() => this.listener(data, { ...info, traceId: span.traceId, traceparent: span.traceparent }))
+      if (result instanceof Promise) { result.then(() => { span.end() }, failed) } else { span.end() }
+      return result
+    } catch (err) {
+      failed(err)
+      throw err
     }
   }
 
@@ -87,7 +105,7 @@ export class Inbox {
     this.dropped.set(from, (this.dropped.get(from) ?? 0) + 1)
   }
 
-  private threw (err: unknown): void {
-    this.events.emit('warning', { code: 'HANDLER_FAILED', message: `a listener of "${this.pattern}" threw: ${messageOf(err)}` })
+  private threw (err: unknown, data?: unknown): void {
+    this.events.emit('warning', noteOf({ code: 'HANDLER_FAILED', message: `a listener of "${this.pattern}" threw: ${messageOf(err)}` }, secretsIn(data)))
   }
 }

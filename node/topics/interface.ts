@@ -1,11 +1,13 @@
-import type { CallerInfo } from '../interface.ts'
+import type { CallerInfo, TraceOptions } from '../interface.ts'
 
 export interface MessageInfo {
   topic: string
   /** The publisher: proven, not claimed. */
   from: CallerInfo
-  /** Those of the handler that published it, if one did. */
+  /** Set if it was published in a trace. Pass `traceparent` to the calls that follow from it. */
   traceId?: string
+  traceparent?: string
+  /** That of the handler that published it. */
   session?: string
 }
 
@@ -33,7 +35,7 @@ export interface Subscription {
   unsubscribe(): Promise<void>
 }
 
-export interface BroadcastOptions {
+export interface BroadcastOptions extends TraceOptions {
   /** Counts the tenant's other agents as missing too, if they do not subscribe. */
   all?: boolean
   /** `control` goes straight to each subscriber, ahead of other traffic. Default: `normal`. */
@@ -52,7 +54,7 @@ export interface BroadcastResult {
 
 export interface Topical {
   /** Resolves once the message is on its way and there is room for more. The promise is safe to ignore. */
-  publish(topic: string, data?: unknown): Promise<void>
+  publish(topic: string, data?: unknown, options?: TraceOptions): Promise<void>
   /** `*` in the pattern matches one level, and `>` the rest. Resolves once messages will arrive. */
   subscribe<Data = unknown>(pattern: string, listener: TopicListener<Data>, options?: SubscribeOptions): Promise<Subscription>
   /** Publishes, and waits for each subscriber to confirm. */

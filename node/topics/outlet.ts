@@ -18,7 +18,7 @@ const MAX_ROUTES = 4096
 const DONE = Promise.resolve()
 
 export interface Posting {
-  traceId?: string
+  traceparent?: string
   session?: string
   urgent?: boolean
   /** Called as the message joins its feeds. */
@@ -58,7 +58,7 @@ export class Outlet {
       throw new ReachError('OVERLOADED', `${MAX_UNSENT / MiB} MiB of messages are waiting to be sent. Await publish, so that it keeps to its subscribers' pace.`)
     }
     const message: Message = {
-      heading: posting?.traceId === undefined ? route.heading : { topic, traceId: posting.traceId, ...posting.session === undefined ? {} : { session: posting.session } },
+      heading: posting?.traceparent === undefined ? route.heading : { topic, traceparent: posting.traceparent, ...posting.session === undefined ? {} : { session: posting.session } },
       value: value.length > MAX_INLINE_BYTES ? bodies.keep(value, posting?.urgent === true) : value,
       weight: value.length + MESSAGE_OVERHEAD,
       at: clock.monotonic()

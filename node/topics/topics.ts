@@ -4,6 +4,7 @@ import { waitUpTo } from '../../protocols/clock.ts'
 import { MAX_VALUE_BYTES, SECOND } from '../../protocols/limits.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { encode } from '../../protocols/value/codec.ts'
+import { traceShape } from '../calling/call-context.ts'
 import { unsent } from '../calling/verbs.ts'
 import { callback, checkSettings, settings } from '../options.ts'
 import { Bodies } from './bodies.ts'
@@ -18,11 +19,14 @@ import { Outlet } from './outlet.ts'
 import { Rights } from './rights.ts'
 import type { BroadcastOptions, BroadcastResult, Missed, SubscribeOptions, Subscription, TopicListener } from './interface.ts'
 import type { Named } from './listing.ts'
+import type { Posting } from './outlet.ts'
 import type { TopicParts } from './parts.ts'
 import type { Timer } from '../../protocols/clock.ts'
 import type { ValueRole } from '../../protocols/value/sendable.ts'
 import type { Parent } from '../calling/verbs.ts'
 import type { Discovery } from '../discovery/discovery.ts'
+import type { TraceOptions } from '../interface.ts'
+import type { Tracer } from '../telemetry/tracer.ts'
 
 const DATA: ValueRole = { name: 'data', invalid: 'INVALID_INPUT', maxBytes: MAX_VALUE_BYTES }
 /** How long a stopping publisher waits for a lookup. */
@@ -30,7 +34,11 @@ const LOOKUP_PATIENCE = 15 * SECOND
 
 const subscribeOptions = settings({ buffer: z.number().int().nonnegative().default(DEFAULT_BUFFER), onMissed: callback<(missed: Missed) => void>().optional() })
 
+const publishOptions = settings(traceShape)
+const UNTRACED: TraceOptions = {}
+
 const broadcastOptions = settings({
+  ...traceShape,
   all: z.boolean().default(false),
   priority: z.enum(['control', 'normal']).default('normal'),
   timeout: z.number().positive().optional(),
@@ -51,13 +59,13 @@ export class Topics {
   private readonly graces: Timer[] = []
   private readonly outOfGrace = Promise.withResolvers<void>()
 
-  constructor (private readonly given: Pick<TopicParts, 'clock' | 'random' | 'events' | 'identity' | 'member'>, private readonly discovery: Discovery) {
+  constructor (private readonly given: Pick<TopicParts, 'clock' | 'random' | 'events' | 'identity' | 'member'>, private readonly discovery: Discovery, private readonly tracer: Tracer) {
     given.member.onRevoked = () => { this.review() }
   }
 
-  publish (topic: string, data: unknown, parent?: Parent): Promise<void> {
+  publish (topic: string, data: unknown, options?: TraceOptions, parent?: Parent): Promise<void> {
     try {
-      return this.openOutlet().post(topic, this.encode(data), parent === undefined ? undefined : { traceId: parent.traceId, session: parent.place?.id })
+      return this.post(topic, this.encode(data), options === undefined ? UNTRACED : checkSettings(publishOptions, options, 'publish'), parent)
     } catch (err) {
       const error = unsent(err, parent)
       const refused = Promise.reject(error)
@@ -69,7 +77,7 @@ export class Topics {
 
   async subscribe (pattern: string, listener: TopicListener, options: SubscribeOptions = {}): Promise<Subscription> {
     if (this.isStopped) { throw stopped() }
-    const inbox = new Inbox(checkPattern(pattern), checkSettings(callback<TopicListener>(), listener, 'subscribe\'s listener'), checkSettings(subscribeOptions, options, 'subscribe'), this.given.events)
+    const inbox = new Inbox(checkPattern(pattern), checkSettings(callback<TopicListener>(), listener, 'subscribe\'s listener'), checkSettings(subscribeOptions, options, 'subscribe'), this.given.events, this.tracer)
     const subscription = await (this.inlet ??= new Inlet(this.parts)).subscribe(pattern, inbox)
     if (this.isStopped) { throw stopped() }
     return subscription
@@ -123,16 +131,31 @@ export class Topics {
     return (this.outlet ??= new Outlet(this.parts))
   }
 
+  private post (topic: string, value: Buffer, lineage: TraceOptions, parent?: Parent, posting?: Posting): Promise<void> {
+    const outlet = this.openOutlet()
+    const span = this.tracer.follow('publish', String(topic).slice(0, 256), lineage, parent?.traceparent)
+    if (span === undefined) { return outlet.post(topic, value, posting) }
+    const failed = (err: unknown): void => { span.end({ code: unsent(err).code }) }
+    try {
+      const posted = outlet.post(topic, value, { ...posting, traceparent: span.traceparent, session: parent?.place?.id })
+      posted.then(() => { span.end() }, failed)
+      return posted
+    } catch (err) {
+      failed(err)
+      throw err
+    }
+  }
+
   private encode (data: unknown): Buffer {
     const value = encode(data, DATA)
     this.largest = Math.max(this.largest, value.length)
     return value
   }
 
-  private async confirm (topic: string, value: Buffer, { all, priority, timeout = patienceFor(value.length) }: BroadcastOptions & { all: boolean }, parent?: Parent): Promise<BroadcastResult> {
+  private async confirm (topic: string, value: Buffer, { all, priority, timeout = patienceFor(value.length), ...lineage }: BroadcastOptions & { all: boolean }, parent?: Parent): Promise<BroadcastResult> {
     const urgent = priority === 'control'
     const sent = Promise.withResolvers<Confirmation>()
-    this.openOutlet().post(topic, value, { traceId: parent?.traceId, session: parent?.place?.id, urgent, onSent: feeds => { sent.resolve(new Confirmation(feeds, urgent)) } }).catch(sent.reject)
+    this.post(topic, value, lineage, parent, { urgent, onSent: feeds => { sent.resolve(new Confirmation(feeds, urgent)) } }).catch(sent.reject)
     const [expected, confirmation] = await Promise.all([
       this.parts.listing.rollCall(topic, all, Math.min(timeout, 3 * SECOND)),
       sent.promise.then(async confirmation => confirmation.wait(this.given.clock, timeout).then(() => confirmation))

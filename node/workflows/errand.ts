@@ -10,11 +10,13 @@ import type { Origin } from '../calling/verbs.ts'
 import type { Asking } from '../intent/asking.ts'
 import type { Task } from '../tasks/interface.ts'
 import type { Tasks } from '../tasks/tasks.ts'
+import type { Tracer } from '../telemetry/tracer.ts'
 
 export interface ErrandParts extends Pick<WorkflowRunOptions, 'onProgress'> {
   clock: Clock
   tasks: Tasks
   asking: Asking
+  tracer: Tracer
   /** Stands for the run in refs and notes. */
   run: string
   notes: Notes
@@ -36,6 +38,11 @@ export class Errand {
   }
 
   async perform (): Promise<{ value: unknown, reused: boolean }> {
+    const { parts: { tracer, origin }, at: { step, index } } = this
+    return tracer.around('step', index === undefined ? step : `${step}[${index}]`, { traceparent: origin.traceparent }, undefined, async ({ traceparent }) => this.submit(traceparent))
+  }
+
+  private async submit (traceparent: string): Promise<{ value: unknown, reused: boolean }> {
     const { parts: { clock, tasks, notes, origin, halted, emit }, action: { timeout, choice }, given: { input, key }, ref } = this
     const passed = notes.known.get(`passed ${ref}`)
     if (passed !== undefined) {
@@ -45,7 +52,7 @@ export class Errand {
     if (key !== undefined && typeof key !== 'string') { throw new ReachError('INVALID_INPUT', 'its key must be text.') }
     const capability = await this.capability()
     halted.throwIfAborted()
-    const task = this.task = await tasks.submit(capability, input, { ...choice, key, ref }, origin)
+    const task = this.task = await tasks.submit(capability, input, { ...choice, key, ref, traceparent }, origin)
     if (task.state === 'succeeded') { return { value: await task.result(), reused: true } }
     emit({ ...this.at, type: 'submitted', capability, task: task.id })
     try {

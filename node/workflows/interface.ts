@@ -1,6 +1,6 @@
 import type { ReachError } from '../../protocols/reach-error.ts'
 import type { Mapping } from '../expressions/mapping.ts'
-import type { FindOptions, ProvideOptions, Provided, ProviderRef, SessionRef } from '../interface.ts'
+import type { FindOptions, ProvideOptions, Provided, ProviderRef, SessionRef, TraceOptions } from '../interface.ts'
 
 export type { Mapping }
 
@@ -49,7 +49,7 @@ export type WorkflowEvent = { step: string, index?: number } & (
   { type: 'skipped' | 'cancelled' }
 )
 
-export interface WorkflowRunOptions {
+export interface WorkflowRunOptions extends TraceOptions {
   /** Running again with the same id, within 3 days, goes on from where that run ended. Default: a random one. */
   id?: string
   /** With no `id`: takes up a run of the same workflow and input that this agent began with `resume`, and did not live to end. */

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { INPUT, decode, encode } from '../../protocols/value/codec.ts'
-import { contextShape } from '../calling/call-context.ts'
+import { contextShape, traceShape } from '../calling/call-context.ts'
 import { unsent } from '../calling/verbs.ts'
 import { callback, checkSettings, settings } from '../options.ts'
 import { digest } from '../tasks/digest.ts'
@@ -18,11 +18,13 @@ import type { HandlerContext } from '../providing/context.ts'
 import type { Provider } from '../providing/provider.ts'
 import type { Sessions } from '../sessions/sessions.ts'
 import type { Tasks } from '../tasks/tasks.ts'
+import type { Tracer } from '../telemetry/tracer.ts'
 
 const runOptions = settings({
   id: z.string().min(1).max(256).optional(),
   resume: z.boolean().default(false),
   session: contextShape.session,
+  ...traceShape,
   signal: z.instanceof(AbortSignal).optional(),
   onProgress: callback<NonNullable<WorkflowRunOptions['onProgress']>>().optional()
 })
@@ -34,6 +36,7 @@ export interface WorkflowParts {
   tasks: Tasks
   asking: Asking
   sessions: Sessions
+  tracer: Tracer
   provider: Provider
   /** The ids of the runs with `resume` that are under way here. */
   resumable: Set<string>
@@ -53,15 +56,21 @@ class PlannedWorkflow implements Workflow {
   }
 
   async run (given?: unknown, options: WorkflowRunOptions = {}): Promise<Run> {
-    const { id: named, resume, session, signal, onProgress } = checkSettings(runOptions, options, 'run')
+    const { id: named, resume, session, signal, onProgress, ...lineage } = checkSettings(runOptions, options, 'run')
     const input = decode(encode(given, INPUT))
-    const origin = { traceId: this.#randomId(), place: this.#parts.sessions.choose(session, undefined) }
+    const place = this.#parts.sessions.choose(session, undefined)
     const { id, ended } = named === undefined && resume ? await this.#claim(input) : { id: named, ended: async () => {} }
     const cancel = (): void => { void run.cancel() }
-    const run: Run = await this.#start(id, input, origin, onProgress, async isOver => {
+    const span = this.#parts.tracer.begin('workflow', this.#plan.definition.name ?? 'a workflow', lineage)
+    const failed = (err: unknown): void => { span.end({ code: unsent(err).code }) }
+    const run: Run = await this.#start(id, input, { traceId: span.traceId, traceparent: span.traceparent, place }, onProgress, async isOver => {
       signal?.removeEventListener('abort', cancel)
       await ended(isOver)
-    }, signal)
+    }, signal).catch(err => {
+      failed(err)
+      throw err
+    })
+    run.result().then(() => { span.end() }, failed)
     if (signal?.aborted === true) { cancel() } else { signal?.addEventListener('abort', cancel) }
     return run
   }
@@ -87,7 +96,7 @@ class PlannedWorkflow implements Workflow {
   }
 
   async #start (named: string | undefined, input: unknown, origin: Origin, onProgress: WorkflowRunOptions['onProgress'], ended: (isOver: boolean) => Promise<void>, signal?: AbortSignal): Promise<Run> {
-    const { platform: { clock }, tasks, asking } = this.#parts
+    const { platform: { clock }, tasks, asking, tracer } = this.#parts
     const id = named ?? this.#randomId()
     const run = digest('run', this.#plan.definition.name, id)
     const notes = await Notes.load(tasks, run)
@@ -95,7 +104,7 @@ class PlannedWorkflow implements Workflow {
       await ended(false)
       throw new ReachError('CANCELLED', 'the workflow was cancelled before it began.', { cause: signal.reason })
     }
-    return new Run(id, this.#plan, input, { clock, tasks, asking, run, notes, origin, onProgress, ended })
+    return new Run(id, this.#plan, input, { clock, tasks, asking, tracer, run, notes, origin, onProgress, ended })
   }
 
   /** Finds a run that an earlier life of this agent left, or else records a new one, for a later life to find. */

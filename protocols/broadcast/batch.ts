@@ -16,8 +16,8 @@ const body = z.object({ key: sealingKey, pieces: z.array(pieceHash).min(1).max(M
 
 export type Body = z.output<typeof body>
 
-/** What neighbouring messages have in common. A handler's messages carry its trace and session. */
-const heading = z.object({ topic: topicName, traceId: z.string().max(64).optional(), session: z.string().max(256).optional() })
+/** What neighbouring messages have in common. A message may carry a trace, and a handler's carries its session. */
+const heading = z.object({ topic: topicName, traceparent: z.string().max(64).optional(), session: z.string().max(256).optional() })
 
 export type Heading = z.output<typeof heading>
 

@@ -6,6 +6,7 @@ import type { Hop } from './handoff.ts'
 import type { Lane } from './lane.ts'
 import type { Priority } from '../channel/priority.ts'
 import type { Failure } from '../failure.ts'
+import type { OpenSpan } from '../trace.ts'
 
 /** Decides where a call goes. It must, sooner or later, send the call or fail it. */
 export interface Route {
@@ -26,6 +27,8 @@ export interface CallRequest {
   route: Route
   priority: Priority
   traceId: string
+  /** None if it starts a trace that is not sampled. */
+  span?: OpenSpan
   flags: number
   /** The encoded session and metadata. */
   context?: Uint8Array

@@ -147,11 +147,11 @@ export class Lane implements WireListener {
   }
 
   private transmit (wire: Wire, call: Call): void {
-    const { capability, traceId, flags, context } = call.request
+    const { capability, traceId, span, flags, context } = call.request
     call.sentAt = this.parts.clock.monotonic()
     const left = Math.max(1, Math.ceil(call.hardDeadline - call.sentAt))
     const ttl = left > MAX_TTL ? 0 : left
-    const header: Header = [Frame.CALL, call.id, capability, ttl, traceId, flags]
+    const header: Header = [Frame.CALL, call.id, capability, ttl, span?.traceparent ?? traceId, flags]
     if (context !== undefined) { header.push(context) }
     this.sentId = Math.max(this.sentId, call.id)
     this.flushAcks()

@@ -11,6 +11,7 @@ import type { Wire } from '../channel/wire.ts'
 import type { Failure } from '../failure.ts'
 import type { Credential } from '../membership/credential.ts'
 import type { ErrorCode } from '../reach-error.ts'
+import type { OpenSpan } from '../trace.ts'
 
 const PROGRESS = { ...OUTPUT, name: 'progress' }
 /** Progress is news, not data: behind this much, it is dropped. */
@@ -20,10 +21,13 @@ export interface Arrival {
   id: number
   capability: string
   traceId: string
+  /** None if it starts a trace that is not sampled. */
+  traceparent?: string
   isNotice: boolean
   /** The encoded session and metadata. */
   context?: Uint8Array
-  deadline: number
+  /** When it arrived, on the monotonic clock. */
+  at: number
   size: number
 }
 
@@ -37,7 +41,6 @@ interface Items {
 
 /** One call, at its provider. It keeps what it has said until the caller acknowledges it. */
 export class Run implements Expiring {
-  deadline: number
   previous?: Expiring = undefined
   next?: Expiring = undefined
   readonly id: number
@@ -56,6 +59,11 @@ export class Run implements Expiring {
   rule?: string = undefined
   /** Called once, when `working` ends. */
   onDone?: (error?: ErrorCode) => void = undefined
+  /** Told too. One serves every run, so that being counted costs no closure. */
+  watcher?: { ended(run: Run, failure?: Failure): void } = undefined
+  span?: OpenSpan = undefined
+  /** Kept while it works, so that its secrets can be masked in an error. */
+  input: unknown = undefined
   private lastKind = -1
   private lastValue: Uint8Array = NIL
   private items?: Items = undefined
@@ -63,9 +71,8 @@ export class Run implements Expiring {
   private controller?: AbortController = undefined
   private abortedBy?: Failure = undefined
 
-  constructor (readonly arrival: Arrival, readonly session: Session) {
+  constructor (readonly arrival: Arrival, readonly session: Session, public deadline: number) {
     this.id = arrival.id
-    this.deadline = arrival.deadline
     this.held = arrival.size
     this.caller = session.caller
   }
@@ -91,11 +98,11 @@ export class Run implements Expiring {
 
   /** The handler did not start, so the caller may go elsewhere. */
   refuse (failure: Failure): void {
-    if (this.working) { this.conclude(Frame.REFUSED, encodeFailure(failure), failure.code) }
+    if (this.working) { this.conclude(Frame.REFUSED, encodeFailure(failure), failure) }
   }
 
   fail (failure: Failure): void {
-    if (this.working) { this.conclude(Frame.ERROR, encodeFailure(failure), failure.code) }
+    if (this.working) { this.conclude(Frame.ERROR, encodeFailure(failure), failure) }
   }
 
   finish (value: unknown): void {
@@ -185,11 +192,12 @@ export class Run implements Expiring {
     }
   }
 
-  private conclude (kind: number, value: Uint8Array, error?: ErrorCode): void {
+  private conclude (kind: number, value: Uint8Array, failure?: Failure): void {
     this.say(kind, value)
     this.working = false
     this.items?.wake?.()
-    this.onDone?.(error)
+    this.onDone?.(failure?.code)
+    this.watcher?.ended(this, failure)
     this.session.finished(this)
   }
 

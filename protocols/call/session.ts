@@ -1,5 +1,6 @@
 import { MalformedFrame } from '../channel/wire.ts'
 import { MAX_CONTEXT_BYTES, MiB } from '../limits.ts'
+import { traceIdOf } from '../trace.ts'
 import { Budget } from './budget.ts'
 import { Frame, NOTIFY, count, isService, list, text } from './frames.ts'
 import { IdTable } from './id-table.ts'
@@ -105,8 +106,11 @@ export class Session implements WireListener {
       this.wire.sendCall([Frame.REFUSED, id], encodeFailure({ code: 'OVERLOADED', message: `the provider of "${capability}" holds as many calls as it can. Try again later, or add providers.` }))
       return
     }
-    const deadline = ttl === 0 ? Infinity : this.callee.clock.monotonic() + ttl
-    const run = new Run({ id, capability, traceId: text(header[4], 64), isNotice: (count(header[5]) & NOTIFY) !== 0, context, deadline, size }, this)
+    const at = this.callee.clock.monotonic()
+    const trace = text(header[4], 64)
+    const traceId = traceIdOf(trace)
+    const isNotice = (count(header[5]) & NOTIFY) !== 0
+    const run = new Run({ id, capability, traceId, traceparent: trace === traceId ? undefined : trace, isNotice, context, at, size }, this, ttl === 0 ? Infinity : at + ttl)
     this.runs.add(run)
     this.budget.take(size)
     this.callee.start(run, input)

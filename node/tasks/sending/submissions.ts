@@ -5,8 +5,7 @@ import { MAX_METADATA_BYTES } from '../../../protocols/limits.ts'
 import { CAPABILITY_NAME, CAPABILITY_RULE, capabilityName } from '../../../protocols/names.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
 import { decode, encode } from '../../../protocols/value/codec.ts'
-import { contextShape, writeContext } from '../../calling/call-context.ts'
-import { TraceIds } from '../../calling/trace-ids.ts'
+import { contextShape, traceShape, writeContext } from '../../calling/call-context.ts'
 import { selection } from '../../calling/verbs.ts'
 import { checkSettings, settings } from '../../options.ts'
 import { digest } from '../digest.ts'
@@ -15,9 +14,11 @@ import { Destinations } from './destinations.ts'
 import { TASK_INPUT, targetOf } from './outbox.ts'
 import type { DestinationParts } from './destinations.ts'
 import type { Events } from '../../../protocols/events.ts'
+import type { OpenSpan } from '../../../protocols/trace.ts'
 import type { CallContext } from '../../calling/call-context.ts'
 import type { Origin } from '../../calling/verbs.ts'
 import type { Sessions } from '../../sessions/sessions.ts'
+import type { Tracer } from '../../telemetry/tracer.ts'
 import type { Desk } from '../desk.ts'
 import type { SubmitOptions, Task } from '../interface.ts'
 import type { Sent } from '../store/records.ts'
@@ -31,6 +32,7 @@ const name = z.string().min(1).max(256).optional()
 const submitOptions = settings({
   ...selection,
   ...contextShape,
+  ...traceShape,
   key: name,
   order: name,
   ref: name,
@@ -43,21 +45,19 @@ const NO_OPTIONS: z.output<typeof submitOptions> = {}
 export interface SubmissionParts extends DestinationParts {
   events: Events
   sessions: Sessions
+  tracer: Tracer
   desk(onDisk: boolean): Promise<Desk>
 }
 
 /** `submit`: checks a task, and puts it in the store that its capability's reliability calls for. */
 export class Submissions {
   private readonly known = new Map<string, Destinations>()
-  private readonly randomIds: TraceIds
   /** Submits reach the store in the order of their calls, even if one has to look its capability up first. */
   private turn: Promise<unknown> = Promise.resolve()
   private submitting = 0
   private lastStamp = 0
 
-  constructor (private readonly parts: SubmissionParts) {
-    this.randomIds = new TraceIds(parts.random)
-  }
+  constructor (private readonly parts: SubmissionParts) {}
 
   destinations ({ target, capability, wanted }: Pick<Sent, 'target' | 'capability' | 'wanted'>): Destinations {
     let destinations = this.known.get(target)
@@ -70,12 +70,26 @@ export class Submissions {
 
   async submit (capability: string, input: unknown, given?: SubmitOptions, parent?: Origin, handoff?: CallContext['handoff']): Promise<Task> {
     if (typeof capability !== 'string' || !CAPABILITY_NAME.test(capability)) { throw new ReachError('INVALID_INPUT', `${quote(String(capability))} is not a capability name, which ${CAPABILITY_RULE}`) }
+    const options = given === undefined ? NO_OPTIONS : checkSettings(submitOptions, given, 'submit')
+    return this.parts.tracer.around('submit', capability, options, parent?.traceparent, async span => {
+      const task = await this.store(capability, input, options, span, parent, handoff)
+      span.task = task.id
+      return task
+    })
+  }
+
+  /** Resolves once every submit so far has reached its store. */
+  async settled (): Promise<void> {
+    await this.turn
+  }
+
+  private async store (capability: string, input: unknown, options: z.output<typeof submitOptions>, span: OpenSpan, parent?: Origin, handoff?: CallContext['handoff']): Promise<Task> {
     const own = this.parts.identity.credential.tenant
-    const { key, order, ref, label, callback, session, metadata, tenant = own, ...chosen } = given === undefined ? NO_OPTIONS : checkSettings(submitOptions, given, 'submit')
+    const { key, order, ref, label, callback, session, metadata, traceparent, onTrace, tenant = own, ...chosen } = options
     const picky = Object.values(chosen).some(value => value !== undefined)
     const wanted = picky ? { ...decode(encode(chosen, OPTION)) as typeof chosen, tenant } : { tenant }
     const context = writeContext(this.parts.sessions.choose(session, parent?.place), { metadata, tenant }, handoff)
-    const parcel = { capability, input: encode(input, TASK_INPUT), traceId: parent?.traceId ?? this.randomIds.next(), context, key, line: order, picky }
+    const parcel = { capability, input: encode(input, TASK_INPUT), traceId: span.traceId, traceparent: span.traceparent, context, key, line: order, picky }
     const then = callback && { capability: callback.capability, tenant: own, anchor: encode(callback.anchor, OPTION) }
     const target = targetOf(capability, wanted)
     const destinations = this.destinations({ target, capability, wanted })
@@ -110,14 +124,9 @@ export class Submissions {
     }
   }
 
-  /** Resolves once every submit so far has reached its store. */
-  async settled (): Promise<void> {
-    await this.turn
-  }
-
   /** Ids rise, so that each lands at the end of the store's index, however large that is. The rest cannot be guessed. */
   private newId (onDisk: boolean): string {
     this.lastStamp = Math.max(this.lastStamp + 1, Math.floor(this.parts.clock.now()) * 1000)
-    return `${onDisk ? 'd' : 'm'}${this.lastStamp.toString(36).padStart(11, '0')}${this.randomIds.next().slice(0, 16)}`
+    return `${onDisk ? 'd' : 'm'}${this.lastStamp.toString(36).padStart(11, '0')}${this.parts.tracer.ids.next().slice(0, 16)}`
   }
 }

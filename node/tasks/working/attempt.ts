@@ -55,6 +55,7 @@ export class Attempt implements Work, Fence {
   crowd?: Work['crowd']
   rule?: string = undefined
   onDone?: (error?: ErrorCode) => void = undefined
+  watcher: Work['watcher'] = undefined
   /** Progress and items that are not stored yet. */
   news: News[] = []
   private itemBytes = 0
@@ -62,13 +63,13 @@ export class Attempt implements Work, Fence {
   private controller?: AbortController = undefined
   private abortedBy?: Failure = undefined
 
-  constructor (private readonly owner: AttemptOwner, { id, round, attempt, from, size }: Received, { capability, traceId, context, key }: Parcel, private readonly terms: Pick<Provision['terms'], 'timeout' | 'idempotent'>) {
+  constructor (private readonly owner: AttemptOwner, { id, round, attempt, from, size }: Received, { capability, traceId, traceparent, context, key }: Parcel, private readonly terms: Pick<Provision['terms'], 'timeout' | 'idempotent'>) {
     this.id = id
     this.attempt = attempt
     this.name = `${id}.${round}.${attempt}`
     this.caller = from
     this.size = size
-    this.arrival = { capability, traceId, context, isNotice: false }
+    this.arrival = { capability, traceId, traceparent, context, isNotice: false, at: owner.monotonic() }
     this.task = { id, round, key, attempt, writes: [] }
     this.deadline = owner.monotonic() + (terms.timeout ?? Infinity)
     this.watchdog = { deadline: owner.monotonic() + (terms.timeout ?? LONGEST_SILENCE), previous: undefined, next: undefined, expire: () => { this.expire() } }
@@ -136,7 +137,7 @@ export class Attempt implements Work, Fence {
     if (!this.working) { return }
     this.abortedBy = why
     if (type === undefined) {
-      this.conclude(undefined, why.code)
+      this.conclude(undefined, why)
     } else if (this.queued) {
       this.refuse({ code: 'OVERLOADED', message: `"${this.arrival.capability}" was at its concurrency or its rate, and the task did not start.` })
     } else {
@@ -173,13 +174,14 @@ export class Attempt implements Work, Fence {
   }
 
   private falter (type: 'refused' | 'failed' | 'lost', failure: Failure): void {
-    this.conclude({ type, failure, retryable: toReachError(failure).retryable, jitter: this.owner.jitter() }, failure.code)
+    this.conclude({ type, failure, retryable: toReachError(failure).retryable, jitter: this.owner.jitter() }, failure)
   }
 
-  private conclude (verdict: Verdict | undefined, error?: ErrorCode): void {
+  private conclude (verdict: Verdict | undefined, failure?: Failure): void {
     if (!this.working) { return }
     this.working = false
-    this.onDone?.(error)
+    this.onDone?.(failure?.code)
+    this.watcher?.ended(this, failure)
     this.owner.ended(this, verdict)
   }
 }
