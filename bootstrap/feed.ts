@@ -1,4 +1,4 @@
-import { sleep } from '../protocols/clock.ts'
+import { backOff, sleep } from '../protocols/clock.ts'
 import { PAGE, TELL } from '../protocols/federation.ts'
 import { MiB, SECOND } from '../protocols/limits.ts'
 import { jittered } from '../protocols/random.ts'
@@ -83,7 +83,7 @@ export class Feed {
       this.tried.resolve()
       if (this.hasNews || this.stopping.signal.aborted) { continue }
       this.wait = sharedController()
-      await sleep(clock, this.isUp ? BEAT : jittered(Math.min(BEAT, FIRST_WAIT * 2 ** failures), random), this.wait.signal).catch(() => {})
+      await sleep(clock, this.isUp ? BEAT : jittered(backOff(failures, FIRST_WAIT, BEAT), random), this.wait.signal).catch(() => {})
     }
     this.break(undefined, 0)
   }

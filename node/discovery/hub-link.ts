@@ -1,4 +1,4 @@
-import { sleep, waitUpTo } from '../../protocols/clock.ts'
+import { backOff, sleep, waitUpTo } from '../../protocols/clock.ts'
 import { RENEW } from '../../protocols/directory.ts'
 import { toFailure, toReachError } from '../../protocols/failure.ts'
 import { SMALL_NETWORK } from '../../protocols/hubs.ts'
@@ -155,7 +155,7 @@ export class HubLink {
   private backOff (failures: number): number {
     const now = this.parts.platform.clock.monotonic()
     const longest = Math.max(LONGEST_WAIT.atFirst, (now - (this.aloneSince ?? now)) * LONGEST_WAIT.shareOfOutage, this.members * WAIT_FOR_EACH_MEMBER)
-    return Math.min(LONGEST_WAIT.atLast, longest, Math.max(FIRST_WAIT, this.members) * 2 ** failures)
+    return backOff(failures, Math.max(FIRST_WAIT, this.members), Math.min(LONGEST_WAIT.atLast, longest))
   }
 
   private async beat (hub: string): Promise<void> {

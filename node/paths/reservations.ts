@@ -1,4 +1,5 @@
 import { multiaddr } from '@multiformats/multiaddr'
+import { backOff } from '../../protocols/clock.ts'
 import { HEARTBEAT, MINUTE, SECOND } from '../../protocols/limits.ts'
 import { PING } from '../../protocols/relay.ts'
 import { isLoopbackAddress, joinCircuit } from '../stack/addresses.ts'
@@ -79,7 +80,7 @@ export class Reservations {
     if (this.held.length < standing.wanted || standing.isStale) { await standing.survey() }
     await this.fill(standing.wanted)
     if (this.held.length < Math.min(standing.wanted, standing.candidates.length)) {
-      this.after(Math.min(this.held.length === 0 ? LONGEST_WAIT : HEARTBEAT, FIRST_WAIT * 2 ** ++this.failures))
+      this.after(backOff(++this.failures, FIRST_WAIT, this.held.length === 0 ? LONGEST_WAIT : HEARTBEAT))
     } else {
       this.failures = 0
       // The hub link's own heartbeat covers the hub.

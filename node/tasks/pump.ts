@@ -1,3 +1,4 @@
+import { backOff } from '../../protocols/clock.ts'
 import { SECOND } from '../../protocols/limits.ts'
 import type { Clock, Timer } from '../../protocols/clock.ts'
 
@@ -40,7 +41,7 @@ export class Pump {
         this.failures = 0
       } catch (err) {
         if (this.failures === 0 && !this.stopped) { this.failed(err) }
-        wait = Math.min(LONGEST_WAIT, FIRST_WAIT * 2 ** this.failures++)
+        wait = backOff(this.failures++, FIRST_WAIT, LONGEST_WAIT)
         break
       }
     }

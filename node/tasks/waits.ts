@@ -1,8 +1,9 @@
+import { backOff } from '../../protocols/clock.ts'
 import { HOUR, MINUTE, SECOND } from '../../protocols/limits.ts'
 
 /** Doubles from `first` with each failure, up to a minute. */
-export function backoff (failures: number, first = SECOND): number {
-  return Math.min(MINUTE, first * 2 ** Math.max(0, failures - 1))
+export function retryWait (failures: number, first = SECOND): number {
+  return backOff(Math.max(0, failures - 1), first, MINUTE)
 }
 
 /** How long until a sender asks again after a task that is with its provider. Reports are pushed, so this only repairs. */

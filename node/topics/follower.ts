@@ -1,5 +1,5 @@
 import { ABSENCE, OFFER } from '../../protocols/broadcast/services.ts'
-import { waitUpTo } from '../../protocols/clock.ts'
+import { backOff, waitUpTo } from '../../protocols/clock.ts'
 import { toFailure } from '../../protocols/failure.ts'
 import { SECOND } from '../../protocols/limits.ts'
 import { jittered } from '../../protocols/random.ts'
@@ -144,7 +144,7 @@ export class Follower {
     if (code === 'DENIED' || (details?.refused === true && presence !== 'online')) { this.settle(() => 'missing') }
     this.mustPush = this.isLagging = true
     this.feed.heard(this, false)
-    const wait = jittered(Math.min(this.isAwaited ? SECOND : LONGEST_WAIT, FIRST_WAIT * 2 ** this.failures++), random)
+    const wait = jittered(backOff(this.failures++, FIRST_WAIT, this.isAwaited ? SECOND : LONGEST_WAIT), random)
     await waitUpTo(clock, wait, new Promise<void>(resolve => { this.interrupt = resolve }))
   }
 

@@ -1,5 +1,5 @@
 import { Wire } from '../channel/wire.ts'
-import { within } from '../clock.ts'
+import { backOff, within } from '../clock.ts'
 import { toFailure } from '../failure.ts'
 import { DIAL_TIMEOUT, SECOND } from '../limits.ts'
 import { jittered } from '../random.ts'
@@ -87,7 +87,7 @@ export class Redial {
   /** At once the first time, and with a growing wait while wires keep failing. */
   soon (): void {
     if (this.attempt !== undefined || this.timer !== undefined || this.stopped) { return }
-    const wait = this.failures === 0 ? 0 : jittered(Math.min(LONGEST_WAIT, FIRST_WAIT * 2 ** (this.failures - 1)), this.parts.random)
+    const wait = this.failures === 0 ? 0 : jittered(backOff(this.failures - 1, FIRST_WAIT, LONGEST_WAIT), this.parts.random)
     this.timer = this.parts.clock.after(wait, () => { this.now() })
   }
 

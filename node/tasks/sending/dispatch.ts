@@ -5,7 +5,7 @@ import { surelyUnsent } from '../courier.ts'
 import { failing, hasEnded } from '../history.ts'
 import { Pump } from '../pump.ts'
 import { Trips } from '../trips.ts'
-import { backoff } from '../waits.ts'
+import { retryWait } from '../waits.ts'
 import { SENT, unpin } from './outbox.ts'
 import { Placement } from './placement.ts'
 import type { Destinations } from './destinations.ts'
@@ -124,10 +124,10 @@ export class Dispatch {
     if (why.code === 'STOPPED') { return }
     if (way === 'send') { this.destinations.missed(peer) }
     if (why.code === 'OVERLOADED') { this.parts.failed(err) }
-    if (way === 'mail') { this.restUntil = this.parts.clock.monotonic() + Math.min(5 * SECOND, backoff(++this.refusals, POLL)) }
+    if (way === 'mail') { this.restUntil = this.parts.clock.monotonic() + Math.min(5 * SECOND, retryWait(++this.refusals, POLL)) }
     await this.amend(errands, function * (tx, task, pin) {
       if (surelyUnsent(err) && --pin.offers === 0 && pin.heard === 0) { return yield * unpin(tx, task, failing('returned', tx.now, why)) }
-      task.due = Math.min(task.due, tx.now + backoff(pin.offers))
+      task.due = Math.min(task.due, tx.now + retryWait(pin.offers))
     })
   }
 

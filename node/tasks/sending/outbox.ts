@@ -4,7 +4,7 @@ import { INPUT, decode, encode, pack } from '../../../protocols/value/codec.ts'
 import { digest } from '../digest.ts'
 import { append, failing, hasEnded, noted, shelve } from '../history.ts'
 import { outcomeOf } from '../outcome.ts'
-import { backoff, recheck } from '../waits.ts'
+import { recheck, retryWait } from '../waits.ts'
 import type { Failure } from '../../../protocols/failure.ts'
 import type { Credential } from '../../../protocols/membership/credential.ts'
 import type { Entry, Parcel, Report } from '../../../protocols/task.ts'
@@ -66,7 +66,7 @@ export function * unpin (tx: Tx, task: Sent, why: Entry): Sql {
   append(task, why)
   task.last = task.pin === undefined ? undefined : { store: task.pin.store, prefer: false }
   task.pin = undefined
-  tx.outbox.put(Object.assign(task, { queue: ROUTE + task.target, due: tx.now + (task.round > 1 ? backoff(task.round, 25) : 0) }))
+  tx.outbox.put(Object.assign(task, { queue: ROUTE + task.target, due: tx.now + (task.round > 1 ? retryWait(task.round, 25) : 0) }))
   if (task.cancelling === true) { yield * end(tx, task, 'cancelled', cancellation(task)) }
 }
 

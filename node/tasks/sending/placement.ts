@@ -2,7 +2,7 @@ import { SECOND } from '../../../protocols/limits.ts'
 import { TASK_LIFE } from '../../../protocols/task.ts'
 import { fitting } from '../batches.ts'
 import { append, failing, noted } from '../history.ts'
-import { backoff, recheck } from '../waits.ts'
+import { recheck, retryWait } from '../waits.ts'
 import { needsDisk, objection, pick, storeOf, usable } from './choice.ts'
 import { BEHIND, ROUTE, SENT, end, release, unpin } from './outbox.ts'
 import type { View } from './destinations.ts'
@@ -120,7 +120,7 @@ export class Placement {
     const { tx, given: { view } } = this
     if (way !== 'recall') { pin.offers++ }
     if (way === 'mail') { pin.hub = view.hub }
-    task.due = tx.now + (way === 'send' && pin.heard === 0 ? backoff(pin.offers, FIRST_RESEND) : recheck(tx.now - pin.since))
+    task.due = tx.now + (way === 'send' && pin.heard === 0 ? retryWait(pin.offers, FIRST_RESEND) : recheck(tx.now - pin.since))
     tx.outbox.put(task)
     this.chosen.push({ task, pin, way })
   }

@@ -3,7 +3,7 @@ import { sleep } from '../../../protocols/clock.ts'
 import { codeOf, messageOf } from '../../../protocols/reach-error.ts'
 import { sharedController } from '../../../protocols/shared-controller.ts'
 import { StatementRefused, rolledBack } from '../store/sql.ts'
-import { backoff } from '../waits.ts'
+import { retryWait } from '../waits.ts'
 import { conclude, report } from './runs.ts'
 import type { Attempt, AttemptOwner } from './attempt.ts'
 import type { Verdict } from './runs.ts'
@@ -112,7 +112,7 @@ export class Attempts implements AttemptOwner {
         }
         if (codeOf(err) === 'OUTCOME_UNKNOWN' && saved > 0) { return this.loseTrack(attempt, err) }
         if (failures === 1) { failed(err) }
-        await sleep(clock, Math.min(5000, backoff(failures, 100)), this.stopping.signal).catch(() => { throw err })
+        await sleep(clock, Math.min(5000, retryWait(failures, 100)), this.stopping.signal).catch(() => { throw err })
       }
     }
   }

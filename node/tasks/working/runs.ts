@@ -1,7 +1,7 @@
 import { SECOND } from '../../../protocols/limits.ts'
 import { fitting } from '../batches.ts'
 import { failing, noted } from '../history.ts'
-import { backoff } from '../waits.ts'
+import { retryWait } from '../waits.ts'
 import { READY, RUNNING, finish, record, reject } from './inbox.ts'
 import type { Failure } from '../../../protocols/failure.ts'
 import type { Reliability } from '../../../protocols/task.ts'
@@ -71,7 +71,7 @@ export function * conclude (tx: Tx, task: Received, verdict: Verdict): Sql {
   if (goesOn) {
     if (type !== 'refused' && task.tries === MAX_TRIES) { tx.stuck.push(task) }
     record(tx, task, failing('retrying', tx.now, failure))
-    Object.assign(task, { queue: task.ready, due: tx.now + Math.floor(jitter * backoff(type === 'refused' ? task.attempt : task.tries)) })
+    Object.assign(task, { queue: task.ready, due: tx.now + Math.floor(jitter * retryWait(type === 'refused' ? task.attempt : task.tries)) })
   } else if (hasOneTry || (!retryable && type !== 'lost')) {
     yield * finish(tx, task, failing('failed', tx.now, failure), { keepsKey: type !== 'refused' })
   } else {
