@@ -117,6 +117,14 @@ describe('tasks on PostgreSQL', () => {
       expect(await opened.result()).to.equal(7)
     })
 
+    it('fails a task whose SQL runs out of time, or holds a value that cannot be sent', async () => {
+      const [desk] = desks
+      await desk.provide('slow', async (_, ctx) => ctx.transaction(tx => { ['SET LOCAL statement_timeout = 50', 'SELECT pg_sleep(5)'].forEach(sql => { tx.run(sql) }) }))
+      await desk.provide('unsendable', async (_, ctx) => ctx.transaction(tx => { tx.run('SELECT $1::json', [{ big: 1n }]) }))
+
+      for (const name of ['slow', 'unsendable']) { await failure((await shop.submit(name)).result(), 'HANDLER_FAILED', 'rolled back') }
+    })
+
     it('rides out a crash of the server, and runs no finished handler again', async () => {
       const held = new HeldHandler()
       await desks[0].provide('long', held.handler)

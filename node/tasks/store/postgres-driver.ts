@@ -8,11 +8,18 @@ import type { Pool, PoolClient, QueryArrayConfig, QueryResult } from 'pg'
 /** A replica that stalls in a transaction holds up the others for this long. The server then ends its session. */
 const LONGEST_STALL = 5 * SECOND
 const PATIENCE = 30 * SECOND
+/** Inside our own patience, so that a slow statement is told apart from a silent server. */
+const LONGEST_STATEMENT = 25 * SECOND
 
 /** Lost connections, deadlocks, exhausted resources, shutdowns and the server's own faults. 08P01 answers a wrong number of values. */
 function isStoreFault (err: unknown): boolean {
   const code = String(codeOf(err))
   return !/^[0-9A-Z]{5}$/.test(code) || /^(08(?!P01)|25P03|40|53|57|58|XX|E)/.test(code)
+}
+
+/** `pg` throws a TypeError for a value that it cannot send, and 57014 is a statement that ran out of time. Neither gets better with a retry. */
+function isUsersFault (err: unknown): boolean {
+  return err instanceof TypeError || codeOf(err) === '57014' || !isStoreFault(err)
 }
 
 /** Runs store logic in a schema that the replicas of one agent share. An advisory lock gives it SQLite's one writer. */
@@ -75,6 +82,7 @@ export class PostgresDriver implements Driver {
     const results = await client.query(`
       BEGIN ISOLATION LEVEL READ COMMITTED;
       SET LOCAL idle_in_transaction_session_timeout = ${LONGEST_STALL};
+      SET LOCAL statement_timeout = ${LONGEST_STATEMENT};
       ${synced ? '' : 'SET LOCAL synchronous_commit = off;'}
       SELECT pg_advisory_xact_lock(hashtextextended('${this.schema}', 0));
       SELECT floor(extract(epoch FROM clock_timestamp()) * 1000) AS now`) as unknown as QueryResult[]
@@ -93,7 +101,7 @@ export class PostgresDriver implements Driver {
 
   private async runUsers (client: PoolClient, { user, text, values }: UserStatement): Promise<unknown[]> {
     if (user === 'read') { await client.query('SAVEPOINT reading; SET LOCAL transaction_read_only = on') }
-    const results: QueryResult | QueryResult[] = await client.query(text, [...values]).catch(err => { throw isStoreFault(err) ? err : new StatementRefused(err) })
+    const results: QueryResult | QueryResult[] = await client.query(text, [...values]).catch(err => { throw isUsersFault(err) ? new StatementRefused(err) : err })
     if (user === 'read') { await client.query('ROLLBACK TO reading') }
     return [results].flat().at(-1)?.rows ?? []
   }
