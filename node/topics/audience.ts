@@ -33,8 +33,11 @@ export class Audience {
 
   /** `changed` is called when a feed comes or goes. */
   constructor (private readonly parts: TopicParts, private readonly changed: () => void) {
-    parts.member.services.provide(FOLLOW, ({ subscription, age, seq, addresses }, credential) => {
-      this.admit({ credential, subscription, seq, contact: { id: credential.id, addresses } }, age)
+    parts.member.services.provide(FOLLOW, async ({ subscription, age: told, seq, addresses }, credential) => {
+      const subscriber = { credential, subscription, seq, contact: { id: credential.id, addresses } }
+      // Nobody knows how long the request was on its way, which may have included a dial.
+      const age = told === 0 || this.follower(credential.id, subscription) !== undefined ? 0 : await this.askAge(subscriber)
+      if (age !== null) { this.admit(subscriber, age ?? told, age === undefined) }
     })
     parts.bodies.locate = peer => this.contactOf(peer)
   }
@@ -91,18 +94,24 @@ export class Audience {
     return hasRoom
   }
 
-  /** Only the subscriber knows how long it has been listening. */
+  /** Only the subscriber knows how long it has been listening. Null if it no longer is, and undefined if it does not answer. */
+  private async askAge ({ contact, subscription }: Subscriber): Promise<number | null | undefined> {
+    const { clock, messenger } = this.parts
+    const askedAt = clock.monotonic()
+    const age = await messenger.request(contact, AGE, subscription).catch(err => codeOf(err) === 'VERSION_MISMATCH' ? null : undefined)
+    // The answer aged on its way here. A message from just before the subscription does less harm than a silent gap.
+    return age == null || age === 0 ? age : age + clock.monotonic() - askedAt
+  }
+
   private inquire (subscriber: Subscriber): void {
-    const { clock, member, messenger } = this.parts
+    const { clock, member } = this.parts
     const { contact, subscription } = subscriber
     const name = `${contact.id}/${subscription.id}`
     const ask = async (): Promise<void> => {
       for (let tries = 0; tries < AGE_TRIES && this.follower(contact.id, subscription) === undefined; tries++) {
-        const askedAt = clock.monotonic()
-        const age = await messenger.request(contact, AGE, subscription).catch(err => codeOf(err) === 'VERSION_MISMATCH' ? null : undefined)
+        const age = await this.askAge(subscriber)
         if (age === null) { return }
-        // The answer aged on its way here. A message from just before the subscription does less harm than a silent gap.
-        if (age === undefined) { await sleep(clock, SECOND * 2 ** tries, member.stopped) } else { this.admit(subscriber, age === 0 ? 0 : age + clock.monotonic() - askedAt) }
+        if (age === undefined) { await sleep(clock, SECOND * 2 ** tries, member.stopped) } else { this.admit(subscriber, age) }
       }
       if (this.follower(contact.id, subscription) === undefined) { this.admit(subscriber, 0, true) }
     }

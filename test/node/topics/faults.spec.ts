@@ -59,6 +59,19 @@ describe('topics under faults', function () {
     expect([heard.data, heard.missed]).to.deep.equal([['during'], []])
   })
 
+  it('loses nothing to the time that a late request to follow spends on its way', async () => {
+    await publisher.publish('other', 'so that it is known as a publisher')
+    sim.partition(publisher)
+    sim.link(publisher, subscriber, { latency: 200 })
+    const late = await Heard.on(subscriber, 'other')
+    await publisher.publish('other', 'just after')
+    await sim.advance(5 * SECOND)
+    sim.heal()
+    sim.partition(publisher, hub)
+
+    await sim.until(() => late.data.includes('just after'))
+  })
+
   it('reports a gap that the publisher\'s history no longer covers, to the message', async () => {
     await publisher.broadcast('news', { number: -1 })
     await outage(async () => { for (const number of range(1300)) { await publisher.publish('news', { number, load: Buffer.alloc(60_000) }) } })
