@@ -1,5 +1,6 @@
 import { DhtServers } from '../node/discovery/dht-servers.ts'
 import { localHubPath } from '../node/identity/local-hub.ts'
+import { memberMetrics } from '../node/telemetry/metrics.ts'
 import { MAX_ADDRESSES } from '../protocols/address.ts'
 import { every } from '../protocols/clock.ts'
 import { DHT_DOCUMENT, dhtServers } from '../protocols/hubs.ts'
@@ -14,6 +15,7 @@ import { agentReports, capabilityReports, relayReports } from './reports.ts'
 import { RouteInspector } from './route-inspector.ts'
 import { loadRouting } from './routing-desk.ts'
 import { TaskInspector } from './task-inspector.ts'
+import { hubMetrics } from './telemetry/metrics.ts'
 import { gatherTraffic } from './telemetry/traffic.ts'
 import type { Actor } from './access/actor.ts'
 import type { Issuers } from './access/issuers.ts'
@@ -203,6 +205,15 @@ export class ReachHub implements Hub {
 
   async inspect (agent: string): Promise<CachedCapability[]> {
     return this.#routes.inspect(agent)
+  }
+
+  get isReady (): boolean {
+    return this.#timers.length > 0 && this.#stopped === undefined
+  }
+
+  metrics (): string {
+    const { member, events } = this.#parts
+    return [...hubMetrics(this.status(), this.alerts()), ...memberMetrics(member, events)].join('')
   }
 
   async traffic (query: TrafficQuery = {}): Promise<Traffic> {

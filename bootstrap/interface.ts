@@ -3,7 +3,7 @@ import type { ProbeReport } from './alerts/prober.ts'
 import type { HubTelemetry } from './telemetry/interface.ts'
 import type { HttpAccess } from '../node/http/settings.ts'
 import type { ProofOptions } from '../node/identity/proof-files.ts'
-import type { Adapter } from '../node/interface.ts'
+import type { Adapter, Observable, TelemetryOptions } from '../node/interface.ts'
 import type { TaskDetail, TaskQuery, TaskSummary } from '../node/tasks/interface.ts'
 import type { Alert } from '../protocols/alerts.ts'
 import type { Capability } from '../protocols/card.ts'
@@ -16,7 +16,7 @@ export type { Alert, ProbeReport }
 export type * from './access/interface.ts'
 export type * from './telemetry/interface.ts'
 
-export interface HubOptions {
+export interface HubOptions extends Pick<TelemetryOptions, 'logger'> {
   /** TCP multiaddrs, with `/ws` after those for WebSockets. Default: port 8500 on every interface. Port 0 takes a free one, and the same again after a restart if it can. */
   listen?: string | string[]
   /** Where members should dial, if that is not where the hub listens. It takes DNS names. */
@@ -54,7 +54,7 @@ export interface NameGroup {
   names: string[]
 }
 
-export interface RelayOptions extends Pick<HubOptions, 'announce' | 'relayRate'>, ProofOptions {
+export interface RelayOptions extends TelemetryOptions, Pick<HubOptions, 'announce' | 'relayRate'>, ProofOptions {
   /** From `hub.invite({ relay: true })`. Default: `REACH_INVITE`. It is not needed after the first start. */
   invite?: string
   /** Default: `relay`. */
@@ -71,11 +71,13 @@ export interface RelayLoad {
   circuits: number
 }
 
-export interface Relay extends AsyncDisposable {
+export interface Relay extends Observable, AsyncDisposable {
   /** Its peer id. */
   readonly id: string
   /** Where members dial. */
   readonly addresses: string[]
+  /** Its HTTP side. Empty unless it was given `http`. */
+  readonly url: string
   status(): RelayLoad & Pick<HubStatus, 'refusals'>
   /** Returns a function that stops listening. */
   on<Event extends keyof EventMap>(event: Event, listener: Listener<Event>): () => void
@@ -187,7 +189,7 @@ export interface HubTasks {
   cancel(id: string, options?: { agent?: string }): Promise<TaskSummary & TaskPlace>
 }
 
-export interface Hub extends HubTelemetry, AsyncDisposable {
+export interface Hub extends HubTelemetry, Observable, AsyncDisposable {
   /** Its peer id. */
   readonly id: string
   /** The fingerprint of the network's root key. */

@@ -6,6 +6,7 @@ import { Documents } from '../node/member/documents.ts'
 import { Member } from '../node/member/member.ts'
 import { addressSetting, checkSettings, dataDirSetting, settings } from '../node/options.ts'
 import { rememberPorts, stickyPorts } from '../node/stack/sticky-ports.ts'
+import { logEvents, loggerSetting } from '../node/telemetry/log.ts'
 import { Events } from '../protocols/events.ts'
 import { hubDocument } from '../protocols/hubs.ts'
 import { readInvite } from '../protocols/membership/invite.ts'
@@ -45,6 +46,7 @@ export const hubOptions = settings({
   http: z.preprocess(value => value === false ? null : value, httpOptions.nullable()).prefault({}),
   dataDir: dataDirSetting.optional(),
   relayRate: relayRateSetting,
+  logger: loggerSetting,
   webhook: webhookSetting.optional(),
   routing: z.unknown().optional(),
   issuers: z.unknown().optional(),
@@ -112,6 +114,7 @@ export async function startHub (given: HubOptions, platform: Platform, events = 
   const invite = options.invite === undefined ? undefined : readInvite(options.invite)
   const routing = options.routing === undefined ? undefined : loadRouting(options.routing, platform.storage)
   const database = Database.openOrFail(platform.storage, dataDir !== false && resolve(dataDir), HUB_FORMAT)
+  logEvents(events, options.logger, platform.clock, {})
   let hub: ReachHub | undefined
   try {
     const parts = await assemble(options, database, platform, events, invite)

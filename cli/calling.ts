@@ -8,6 +8,7 @@ import type { Command } from 'commander'
 export interface CallFlags extends SelectionFlags, Pick<CallOptions, 'priority' | 'metadata'> {
   raw?: true
   progress?: true
+  trace?: true
 }
 
 export interface PreparedCall {
@@ -24,6 +25,7 @@ export function withCall (command: Command): Command {
     .argument('[json]', 'the input; without it, or with -, standard input is read')
     .addOption(new Option('--raw', 'print text and bytes as they are, with no quotes or line breaks').conflicts('json'))
     .option('--progress', 'print what the handler reports, on standard error')
+    .option('--trace', 'print its trace id on standard error, for `reach trace`')
     .option('--timeout <duration>', 'such as 30s (default: the capability\'s, else 5m)')
     .option('--metadata <key=value>', 'given to the handler; may be repeated', collectPairs)
     .addOption(new Option('--priority <priority>').choices(['control', 'normal', 'bulk']))
@@ -33,9 +35,10 @@ export async function prepareCall ({ args: [, json], flags, settings: { tenant, 
   const [{ readInput }, { toJson }] = await Promise.all([import('./input.ts'), import('../node/json.ts')])
   const { to, where, session, priority, metadata, providerVersion: version } = flags
   const onProgress = flags.progress && ((value: unknown): void => { output.note(toJson(value)) })
+  const onTrace = flags.trace && ((id: string): void => { output.note(`trace ${id}`) })
   return {
     input: await readInput(json, signal),
-    options: { to, where, version, session, priority, metadata, tenant, timeout, signal, onProgress },
+    options: { to, where, version, session, priority, metadata, tenant, timeout, signal, onProgress, onTrace },
     print: async (value, indent) => flags.raw === true && (typeof value === 'string' || value instanceof Uint8Array) ? output.raw(value) : output.json(value, indent),
     finish: async () => { if (flags.raw === true && output.isTerminal) { await output.lines('') } }
   }

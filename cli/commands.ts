@@ -25,6 +25,7 @@ export const COMMANDS: Array<{ register(program: Command): void }> = await Promi
   import('./commands/topics.ts'),
   import('./commands/workflow.ts'),
   import('./commands/route.ts'),
+  import('./commands/trace.ts'),
   import('./commands/replay.ts'),
   import('./commands/sim.ts')
 ])

@@ -68,6 +68,14 @@ export function withBasics (command: Command): Command {
     .option('--config <file>', 'a YAML file of settings (or REACH_CONFIG)')
 }
 
+/** For a command that stays up, and uses `invocation.logger()`. */
+export function withLog (command: Command): Command {
+  return command
+    .optionsGroup('The log, on standard error:')
+    .option('--log-level <level>', 'debug, info, warn, error or silent (default: info)')
+    .option('--log-format <format>', 'text or json (default: text on a terminal, and json elsewhere)')
+}
+
 /** For a command that serves HTTP, whose settings are under `http`. */
 export function withHttpAccess (command: Command): Command {
   return command

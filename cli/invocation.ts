@@ -3,7 +3,7 @@ import { SECOND } from '../protocols/limits.ts'
 import type { HubClient } from './hub-client.ts'
 import type { Output } from './output.ts'
 import type { Settings } from './settings/schema.ts'
-import type { Agent } from '../node/interface.ts'
+import type { Agent, Logger } from '../node/interface.ts'
 import type { Command } from 'commander'
 
 /** One run of a command. */
@@ -20,6 +20,7 @@ export interface Invocation<Flags> {
   signal: AbortSignal
   /** The hub's admin API. */
   hub(): Promise<HubClient>
+  logger(): Promise<Logger>
   /** Joins the network as a caller, for as long as `work` takes. */
   asMember<T>(work: (agent: Agent) => Promise<T>): Promise<T>
 }
@@ -49,12 +50,13 @@ export function action<Flags = object> (work: (invocation: Invocation<Flags>) =>
     const output = new Output(process.stdout, flags.json === true)
     const signal = AbortSignal.any([interrupted, output.closed])
     const hub = async (): Promise<HubClient> => (await import('./hub-client.ts')).findHub(settings, signal)
+    const logger = async (): Promise<Logger> => (await import('./logger.ts')).commandLogger(settings, output)
     const asMember = async <T>(use: (agent: Agent) => Promise<T>): Promise<T> => {
       const agent = await (await import('./join.ts')).join(settings, flags.invite !== undefined, hub)
       return use(agent).finally(async () => agent.stop())
     }
     try {
-      await work({ args: this.args, flags: flags as Flags, settings, output, interrupted, signal, hub, asMember })
+      await work({ args: this.args, flags: flags as Flags, settings, output, interrupted, signal, hub, logger, asMember })
     } catch (err) {
       if (!signal.aborted) { throw err }
       process.exitCode = interrupted.aborted ? interrupted.reason : 0

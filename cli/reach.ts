@@ -39,6 +39,8 @@ try {
   } else {
     const code = err instanceof ReachError ? err.code : 'UNAVAILABLE'
     complain(code, messageOf(err))
+    const traceId = err instanceof ReachError ? err.details.traceId : undefined
+    if (process.stderr.isTTY && typeof traceId === 'string' && /^[\da-f]{32}$/.test(traceId)) { process.stderr.write(`To see where it went: reach trace ${traceId}\n`) }
     process.exitCode = code === 'INVALID_CONFIG' ? MISUSED : FAILED
   }
 }

@@ -15,6 +15,7 @@ import type { Session, SessionRef } from './sessions/interface.ts'
 import type { Sessions } from './sessions/sessions.ts'
 import type { SubmitOptions, Task, TaskControl } from './tasks/interface.ts'
 import type { Tasks } from './tasks/tasks.ts'
+import type { Observatory } from './telemetry/observatory.ts'
 import type { Telemetry } from './telemetry/telemetry.ts'
 import type { BroadcastOptions, BroadcastResult, SubscribeOptions, Subscription, TopicListener } from './topics/interface.ts'
 import type { Topics } from './topics/topics.ts'
@@ -41,6 +42,7 @@ export interface AgentParts {
   topics: Topics
   sessions: Sessions
   telemetry: Telemetry
+  observatory: Observatory
 }
 
 /** A thin front: each verb hands over to the part that owns it. */
@@ -172,6 +174,13 @@ export class ReachAgent implements Agent {
     return { calls: member.caller.pending, runs: member.callee.budget.calls, refusals: { ...events.refusals } }
   }
 
+  get url (): string { return this.#parts.observatory.url }
+  get isReady (): boolean { return this.#parts.observatory.isReady }
+
+  metrics (): string {
+    return this.#parts.observatory.metrics()
+  }
+
   async stop (options: { grace?: number } = {}): Promise<void> {
     const { grace } = checkSettings(stopOptions, options, 'stop')
     // A second stop may have less patience than the first.
@@ -187,6 +196,7 @@ export class ReachAgent implements Agent {
 
   async #shutDown (grace: number): Promise<void> {
     const { provider, discovery, member, identity, tasks, topics } = this.#parts
+    this.#parts.observatory.isServing = false
     provider.close()
     await tasks.stop(Promise.all([discovery.publisher.leave(), member.callee.drain()]))
     await topics.stop()
@@ -196,5 +206,6 @@ export class ReachAgent implements Agent {
     this.#parts.telemetry.stop()
     this.#parts.sessions.stop()
     identity.close()
+    await this.#parts.observatory.close()
   }
 }

@@ -4,6 +4,7 @@ import type { Adapter, BreakerOptions, Explanation, FanoutOutcome, Measures, Pro
 import type { Accepted, CapabilityMap, Parsed, Received, Schema, Sent } from './schema-types.ts'
 import type { HandedOff, Handoff, HandoffOptions, Hop, Session, SessionRef } from './sessions/interface.ts'
 import type { Reliability, Row, SubmitOptions, Task, TaskControl, Transaction } from './tasks/interface.ts'
+import type { Observable, TelemetryOptions } from './telemetry/interface.ts'
 import type { Topical } from './topics/interface.ts'
 import type { Workflow, WorkflowDefinition } from './workflows/interface.ts'
 import type { Priority } from '../protocols/channel/priority.ts'
@@ -15,10 +16,11 @@ export type * from './intent/interface.ts'
 export type * from './routing/interface.ts'
 export type * from './sessions/interface.ts'
 
+export type * from './telemetry/interface.ts'
 export type * from './topics/interface.ts'
 export type * from './workflows/interface.ts'
 
-export interface AgentOptions extends IntentSettings, ProofOptions {
+export interface AgentOptions extends TelemetryOptions, IntentSettings, ProofOptions {
   /** Replicas share a name, each with its own id. */
   name: string
   /** Default: `REACH_INVITE`. Not needed after the first start, nor beside a hub under the same `REACH_HOME`. */
@@ -216,11 +218,13 @@ export interface Context<Map = CapabilityMap> extends Calling<Map>, Topical {
 export type Handler<Input = unknown, Output = unknown, Map = CapabilityMap> =
   (input: Input, ctx: Context<Map>) => Output | AsyncIterable<Output> | Generator<Output> | Promise<Output | AsyncIterable<Output>>
 
-export interface Agent<Map = CapabilityMap> extends Calling<Map>, Topical, AsyncDisposable {
+export interface Agent<Map = CapabilityMap> extends Calling<Map>, Topical, Observable, AsyncDisposable {
   /** Its peer id. */
   readonly id: string
   readonly name: string
   readonly tenant: string
+  /** Its HTTP side. Empty unless it was given `http`. */
+  readonly url: string
   /** Resolves once others can find it. */
   provide<N extends Name<Map>>(name: N, handler: Handler<Received<Map[N], 'input'>, Sent<Map[N], 'output'>, Map>): Promise<Provided>
   provide<N extends Name<Map>, const Input extends Schema | undefined = undefined, const Output extends Schema | undefined = undefined>(

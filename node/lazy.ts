@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module'
+import type * as HealthSide from './http/health-side.ts'
 import type * as Asker from './intent/asker.ts'
 import type * as Recorder from './recording/recorder.ts'
 import type * as Connect from './stack/websocket/connect.ts'
@@ -17,6 +18,7 @@ import type * as Semver from 'semver'
 
 interface Packages {
   '@libp2p/gossipsub': typeof Gossipsub
+  './http/health-side.js': typeof HealthSide
   './intent/asker.js': typeof Asker
   './recording/recorder.js': typeof Recorder
   './stack/websocket/connect.js': typeof Connect

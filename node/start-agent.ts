@@ -25,6 +25,7 @@ import { Router } from './routing/router.ts'
 import { Sessions } from './sessions/sessions.ts'
 import { rememberPorts, stickyPorts } from './stack/sticky-ports.ts'
 import { Tasks, storeSetting } from './tasks/tasks.ts'
+import { Observatory, telemetryShape } from './telemetry/observatory.ts'
 import { serveReports } from './telemetry/reports.ts'
 import { Telemetry } from './telemetry/telemetry.ts'
 import { Topics } from './topics/topics.ts'
@@ -46,6 +47,7 @@ export const agentOptions = settings({
   record: recordSetting.optional(),
   allowedTenants: z.array(plainName.or(z.literal('*'))).max(256).default([]),
   ...proofShape,
+  ...telemetryShape,
   ...intentShape
 })
 
@@ -56,7 +58,7 @@ function defaultListen ({ hubs }: Identity, announce: string[]): string[] {
 }
 
 /** Builds an agent from its parts, on any platform, and joins it to its network. With `startRelaying` it joins as a relay. */
-export async function startAgent (given: AgentOptions, platform: Platform, events = new Events(), startRelaying?: (member: Member) => Promise<void>): Promise<Agent> {
+export async function startAgent (given: AgentOptions, platform: Platform, events = new Events(), startRelaying?: (member: Member, observatory: Observatory) => Promise<void>): Promise<Agent> {
   const { listen, announce, allowedTenants, store, ...options } = checkSettings(agentOptions, given, 'createAgent')
   const { clock, random } = platform
   const adapters = new Adapters(options.name, loadAdapters(options.adapters, platform.storage))
@@ -97,9 +99,11 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   const tasks = new Tasks({ platform, events, identity, member, discovery, sessions, tracer, store, provider: () => provider })
   const provider: Provider = new Provider({ clock, events, identity, verbs, tasks, sessions, served, self: { id: member.id, name: identity.name }, allowedTenants, publisher: discovery.publisher })
   serveReports({ member, telemetry, provider })
-  const agent = new ReachAgent({ platform, events, identity, member, discovery, reachability, provider, rater, verbs, tasks, topics, sessions, telemetry })
+  const observatory = new Observatory({ name: identity.name, platform, events, member, hubLink, telemetry, provider, router }, options)
+  const agent = new ReachAgent({ platform, events, identity, member, discovery, reachability, provider, rater, verbs, tasks, topics, sessions, telemetry, observatory })
   try {
-    await startRelaying?.(member)
+    await observatory.open()
+    await startRelaying?.(member, observatory)
     asking.start()
     new Checkup({ clock, member, publisher: discovery.publisher, provisions: provider.provisions }).start()
     await member.start()
@@ -109,6 +113,7 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
     provider.recorder = options.record && new (lazy('./recording/recorder.js').Recorder)(options.record, agent, platform, events)
     await tasks.start()
     new Complaints({ clock, events, member, router, reachability, tasks: tasks.control, hub: () => hubLink.hub }).start()
+    observatory.isServing = true
   } catch (err) {
     await agent.stop({ grace: 0 })
     throw identity.explain(err)

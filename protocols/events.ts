@@ -24,6 +24,8 @@ export interface TaskChange {
   capability: string
   traceId: string
   state: TaskState
+  /** Milliseconds since this side first had it. */
+  age: number
 }
 
 /** What one caller's calls to one capability, under one rule, have come to since the last `served` event. */

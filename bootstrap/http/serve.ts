@@ -1,4 +1,5 @@
 import { Hono } from 'hono'
+import { healthRoutes } from '../../node/http/health.ts'
 import { listenHttp } from '../../node/http/listen.ts'
 import { errorReply } from '../../node/http/replies.ts'
 import { quote } from '../../protocols/field-path.ts'
@@ -18,9 +19,7 @@ import type { Hub } from '../interface.ts'
 export async function serveHttp (hub: Hub, on: Endpoint & HttpAccess, parts: ScopeParts & { platform: Platform }): Promise<HttpSide> {
   const { events, platform } = parts
   const app = new Hono()
-  app.get('/healthz', context => context.json({ status: 'ok' }))
-  // The port opens after all else has started, and closes as soon as the hub begins to stop.
-  app.get('/readyz', context => context.json({ status: 'ready' }))
+  app.route('/', healthRoutes(hub, requireScopes(parts)))
 
   app.use(requireScopes(parts))
   app.route('/api/v1', accessApi(hub))

@@ -34,8 +34,8 @@ Examples:
       await asMember(async agent => {
         if (flags.task === true) {
           const { key, order, stream = false, detach = false, progress = false } = flags
-          const { to, where, version, session, metadata, tenant, timeout } = options
-          const task = await agent.submit(capability, input, { to, where, version, session, metadata, tenant, key, order })
+          const { to, where, version, session, metadata, tenant, timeout, onTrace } = options
+          const task = await agent.submit(capability, input, { to, where, version, session, metadata, tenant, key, order, onTrace })
           return (await import('../follow-task.ts')).followTask(task, { output, signal, timeout, stream, detach, progress, print })
         }
         if (flags.stream !== true) { return print(await agent.call(capability, input, options)) }

@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { collect, withBasics, withHttpAccess } from '../flags.ts'
+import { collect, withBasics, withHttpAccess, withLog } from '../flags.ts'
 import { action } from '../invocation.ts'
 import type { Hub } from '../../bootstrap/interface.ts'
 import type { Output } from '../output.ts'
@@ -32,7 +32,7 @@ async function greet (hub: Hub, output: Output): Promise<void> {
 }
 
 export function register (program: Command): void {
-  withHttpAccess(withBasics(program.command('hub')
+  withLog(withHttpAccess(withBasics(program.command('hub')
     .summary('run a hub; its first start makes the network')
     .description('Run a hub, which admits members and caches the directory. Its first start makes the network.')
     .option('--listen <multiaddr>', 'where agents connect; may be repeated (default: /ip4/0.0.0.0/tcp/8500)', collect)
@@ -44,16 +44,10 @@ export function register (program: Command): void {
     .option('--routing <file>', 'the network\'s aliases, synonyms, adapters and vocabulary, as for `reach route apply`')
     .option('--webhook <url>', 'where each alert is posted, and again when it clears (or REACH_WEBHOOK, which other users cannot see)')
     .option('--issuers <file>', 'the organisation\'s own issuers of JWTs and certificates, for `reach invite --issuer`')
-    .option('--data-dir <folder>', 'where the network\'s keys and members are kept (default: hub, under REACH_HOME)')))
-    .action(action(async ({ settings, output, interrupted }) => {
+    .option('--data-dir <folder>', 'where the network\'s keys and members are kept (default: hub, under REACH_HOME)'))))
+    .action(action(async ({ settings: { log, ...settings }, output, interrupted, logger }) => {
       const { createHub } = await import('../../bootstrap/index.ts')
-      const hub = await createHub(settings)
-      const log = (text: string): void => { output.note(`${new Date().toISOString()} ${text}`) }
-      hub.on('member', ({ state, tenant, name, id }) => { log(`${state} ${tenant}/${name} ${id}`) })
-      hub.on('hub', ({ id, connected }) => { log(`${connected ? 'linked to' : 'lost'} hub ${id}`) })
-      hub.on('look-alike', ({ tenant, names }) => { log(`look-alike names in tenant ${tenant}: ${names.join(', ')}`) })
-      hub.on('alert', ({ cleared, message }) => { log(`${cleared === undefined ? 'alert' : 'cleared'}: ${message}`) })
-      hub.on('warning', ({ code, message }) => { log(`${code}: ${message}`) })
+      const hub = await createHub({ ...settings, logger: await logger() })
       try {
         await greet(hub, output)
         if (!interrupted.aborted) { await once(interrupted, 'abort') }

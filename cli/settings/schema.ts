@@ -36,6 +36,7 @@ export const SETTINGS = settings({
     hosts: orText(commas, gatewayShape.hosts.unwrap()).optional(),
     origins: orText(commas, gatewayShape.origins.unwrap()).optional()
   }).optional(),
+  log: settings({ level: z.enum(['debug', 'info', 'warn', 'error', 'silent']).optional(), format: z.enum(['text', 'json']).optional() }).optional(),
   routing: z.string().min(1).optional(),
   webhook: z.string().min(1).optional(),
   url: url.optional(),

@@ -113,6 +113,7 @@ export class CapabilityRoute extends Choice<RouteParts> implements Route {
     this.timer?.cancel()
     const { rotation, parts: { scorer, clock, made } } = this
     const now = clock.monotonic()
+    made.routed(this.latest !== undefined, this.looked)
     made.ended(call, this.latest, now, error, error?.message === this.answer?.message)
     const candidate = this.release()
     if (candidate === undefined || rotation === undefined) { return }

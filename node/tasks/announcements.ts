@@ -4,8 +4,8 @@ import type { Tx } from './store/store.ts'
 import type { Events, TaskChange } from '../../protocols/events.ts'
 
 /** Emits the events for what a transaction has done to tasks. */
-export function announce ({ outbox, inbox, stuck }: Tx, events: Events): void {
-  const describe = ({ id, capability, traceId, state }: TaskRecord, side: TaskChange['side']): TaskChange => ({ id, side, capability, traceId, state })
+export function announce ({ outbox, inbox, stuck, now }: Tx, events: Events): void {
+  const describe = ({ id, capability, traceId, state, created }: TaskRecord, side: TaskChange['side']): TaskChange => ({ id, side, capability, traceId, state, age: Math.max(0, now - created) })
   const alert = (task: TaskRecord, side: TaskChange['side'], what: string): void => {
     const error = task.error?.code ?? 'HANDLER_FAILED'
     events.emit('task:alert', { ...describe(task, side), error })

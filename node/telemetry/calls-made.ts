@@ -15,7 +15,14 @@ const QUOTING = new Set<ErrorCode>(['INVALID_INPUT', 'INVALID_OUTPUT', 'HANDLER_
 
 /** Counts and traces the calls that an agent makes. */
 export class CallsMade {
+  readonly routes = { hit: 0, lookup: 0, miss: 0 }
+
   constructor (readonly tallies: Tallies, private readonly tracer: Tracer, private readonly pathTo: (peer: string) => SpanRecord['path']) {}
+
+  /** Once for each call, as it ends. */
+  routed (wasFound: boolean, wasLookedUp: boolean): void {
+    if (!wasFound) { this.routes.miss++ } else if (wasLookedUp) { this.routes.lookup++ } else { this.routes.hit++ }
+  }
 
   sent (call: Call, { offer: { id, name } }: Candidate, now: number): void {
     const { span } = call.request
