@@ -77,11 +77,11 @@ export class Canvass {
   }
 
   /** The same for the network's other hubs that are linked to this one. */
-  async askHubs<Request extends z.ZodType, Reply extends z.ZodType> (service: Service<Request, Reply>, request: z.input<Request>, heard: (answer: z.output<Reply>) => void): Promise<AgentRef[]> {
+  async askHubs<Request extends z.ZodType, Reply extends z.ZodType> (service: Service<Request, Reply>, request: z.input<Request>, heard: (answer: z.output<Reply>, hub: string) => void): Promise<AgentRef[]> {
     const { member: { services }, service: { federation } } = this.parts
     const silent: AgentRef[] = []
     await Promise.all(federation.reports.filter(({ connected }) => connected).map(async ({ id }) => (
-      services.request(id, service, request, { timeout: PATIENCE }).then(heard, () => silent.push({ id, name: 'hub', tenant: '' }))
+      services.request(id, service, request, { timeout: PATIENCE }).then(answer => { heard(answer, id) }, () => silent.push({ id, name: 'hub', tenant: '' }))
     )))
     return silent
   }

@@ -90,6 +90,7 @@ export class DirectoryService {
   async revoke (revoked: Revoked[]): Promise<void> {
     const { member, events } = this.parts
     if (revoked.length === 0) { return }
+    for (const { id, name, tenant } of revoked) { events.emit('change', { kind: 'revocation', action: 'revoked', by: this.parts.actor.name, member: { id, name, tenant } }) }
     // A hub hears of its own revocation before it is cut off, and sends its members elsewhere.
     if (revoked.some(({ id }) => this.federation.linked.includes(id))) { await this.federation.flush() }
     if (this.closed) { return }

@@ -18,13 +18,14 @@ import { TaskInspector } from './task-inspector.ts'
 import { hubMetrics } from './telemetry/metrics.ts'
 import { gatherTraffic } from './telemetry/traffic.ts'
 import type { Actor } from './access/actor.ts'
+import type { HubAudit } from './access/audit.ts'
 import type { Issuers } from './access/issuers.ts'
 import type { Tokens } from './access/tokens.ts'
 import type { Watchtower } from './alerts/watchtower.ts'
 import type { Authority } from './authority.ts'
 import type { Canvass } from './canvass.ts'
 import type { DirectoryService } from './directory-service.ts'
-import type { AgentReport, CapabilityReport, Hub, HubStatus, HubTokens, InviteOptions, InviteQuery, InviteReport, RevokedInvite, RevokedMember, Routing } from './interface.ts'
+import type { AgentReport, AuditQuery, AuditReport, CapabilityReport, Hub, HubStatus, HubTokens, InviteOptions, InviteQuery, InviteReport, RevokedInvite, RevokedMember, Routing } from './interface.ts'
 import type { Invites } from './invites.ts'
 import type { MailboxService } from './mailbox-service.ts'
 import type { Press } from './press.ts'
@@ -51,6 +52,7 @@ export interface HubParts {
   database: Database
   authority: Authority
   actor: Actor
+  audit: HubAudit
   tokens: Tokens
   issuers: Issuers
   invites: Invites
@@ -136,6 +138,10 @@ export class ReachHub implements Hub {
 
   async revoke (nameOrPeerId: string, options: { tenant?: string } = {}): Promise<RevokedMember[]> {
     return revokeMember(this.#running(), nameOrPeerId, options)
+  }
+
+  async audit (query: AuditQuery = {}): Promise<AuditReport> {
+    return this.#running().audit.search(query)
   }
 
   invites (query: InviteQuery = {}): InviteReport[] {

@@ -1,6 +1,7 @@
-import type { HubTokens, InviteQuery, InviteReport, IssuerOptions } from './access/interface.ts'
+import type { AuditQuery, AuditReport, HubTokens, InviteQuery, InviteReport, IssuerOptions } from './access/interface.ts'
 import type { ProbeReport } from './alerts/prober.ts'
 import type { HubTelemetry } from './telemetry/interface.ts'
+import type { AuditOptions } from '../node/audit/audit-log.ts'
 import type { HttpAccess } from '../node/http/settings.ts'
 import type { ProofOptions } from '../node/identity/proof-files.ts'
 import type { Adapter, Observable, TelemetryOptions } from '../node/interface.ts'
@@ -35,6 +36,8 @@ export interface HubOptions extends Pick<TelemetryOptions, 'logger'> {
   routing?: string | Partial<Routing>
   /** The organisation's own issuers of JWTs and certificates, by name: a path, or the parsed object. Give every hub the same. */
   issuers?: string | Record<string, IssuerOptions>
+  /** The log of who changed what, in its data folder. False keeps none. */
+  audit?: AuditOptions | false
 }
 
 /** What holds for every caller in the network. */
@@ -209,6 +212,8 @@ export interface Hub extends HubTelemetry, Observable, AsyncDisposable {
   invites(query?: InviteQuery): InviteReport[]
   /** From now on it admits nobody, at any hub. Those that it admitted stay, unless `members` is true. */
   revokeInvite(idOrText: string, options?: { members?: boolean }): Promise<RevokedInvite>
+  /** Searches the audit logs of the hubs, and of the agents that are online. */
+  audit(query?: AuditQuery): Promise<AuditReport>
   /** Revokes a peer id, or every replica with a name, and closes their invites to new keys. */
   revoke(nameOrPeerId: string, options?: { tenant?: string }): Promise<RevokedMember[]>
   /** Replaces the network's routing file, from a path or the parsed object. Resolves once the members that the hub can reach have it. */

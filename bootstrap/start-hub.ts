@@ -1,5 +1,6 @@
 import { join, resolve } from 'node:path'
 import { z } from 'zod'
+import { auditSetting } from '../node/audit/audit-log.ts'
 import { Database, unusable } from '../node/database.ts'
 import { httpAccess } from '../node/http/settings.ts'
 import { Documents } from '../node/member/documents.ts'
@@ -12,6 +13,7 @@ import { hubDocument } from '../protocols/hubs.ts'
 import { readInvite } from '../protocols/membership/invite.ts'
 import { ReachError } from '../protocols/reach-error.ts'
 import { Actor } from './access/actor.ts'
+import { HubAudit } from './access/audit.ts'
 import { Issuers } from './access/issuers.ts'
 import { Tokens } from './access/tokens.ts'
 import { Watchtower } from './alerts/watchtower.ts'
@@ -50,6 +52,7 @@ export const hubOptions = settings({
   webhook: webhookSetting.optional(),
   routing: z.unknown().optional(),
   issuers: z.unknown().optional(),
+  audit: auditSetting,
   invite: z.string('must be the text of an invite. Did you await hub.invite({ hub: true })?').optional()
 })
 
@@ -90,11 +93,12 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const mailbox = new MailboxService({ database, clock, events, member, directory: service.directory })
   serveRollCall(member.services, service.directory, clock)
   const canvass = new Canvass({ clock, events, member, service })
+  const audit = new HubAudit({ platform, events, member, actor, canvass, folder: database.path, options: options.audit })
   const traces = new Traces({ clock, member, canvass })
   const watchtower = new Watchtower({ clock, events, database, member, service, network: trust.network, webhook: options.webhook })
   const { http } = options
   const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, { platform, events, tokens, actor })
-  return { platform, events, database, authority, actor, tokens, issuers, invites, roll, member, service, mailbox, switchboard, press, canvass, traces, routing, watchtower, serveHttp, httpCert: http?.cert === undefined ? undefined : resolve(http.cert), isOnDisk: options.dataDir !== false }
+  return { platform, events, database, authority, actor, audit, tokens, issuers, invites, roll, member, service, mailbox, switchboard, press, canvass, traces, routing, watchtower, serveHttp, httpCert: http?.cert === undefined ? undefined : resolve(http.cert), isOnDisk: options.dataDir !== false }
 }
 
 /** The invite, if this hub has still to join with it. It has joined once it has said where it is. */

@@ -14,6 +14,7 @@ export const COMMANDS: Array<{ register(program: Command): void }> = await Promi
   import('./commands/revoke.ts'),
   import('./commands/token.ts'),
   import('./commands/tokens.ts'),
+  import('./commands/audit.ts'),
   import('./commands/status.ts'),
   import('./commands/alerts.ts'),
   import('./commands/doctor.ts'),

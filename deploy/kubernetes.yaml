@@ -10,6 +10,24 @@ spec:
     - name: agents
       port: 8500
 ---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: reach-issuers
+data:
+  # It admits nobody until `reach invite --issuer cluster` is run.
+  issuers.yaml: |
+    cluster:
+      jwt:
+        # Managed clusters have another: see `kubectl get --raw /.well-known/openid-configuration`.
+        issuer: https://kubernetes.default.svc.cluster.local
+        audience: reach
+        jwksUrl: https://kubernetes.default.svc/openid/v1/jwks
+        ca: /var/run/secrets/kubernetes.io/serviceaccount/ca.crt
+        bearerFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+        claims: { tenant: kubernetes.io.namespace, name: kubernetes.io.serviceaccount.name }
+        require: { kubernetes.io.namespace: [default] }
+---
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -39,6 +57,8 @@ spec:
           env:
             - name: REACH_ANNOUNCE
               value: /dns4/reach-hub.default.svc.cluster.local/tcp/8500
+            - name: REACH_ISSUERS
+              value: /etc/reach/issuers.yaml
             # The probes come from outside the pod. All but those need the hub's token.
             - name: REACH_HTTP_HOST
               value: 0.0.0.0
@@ -56,6 +76,11 @@ spec:
           volumeMounts:
             - name: data
               mountPath: /data
+            - name: issuers
+              mountPath: /etc/reach
+      volumes:
+        - name: issuers
+          configMap: { name: reach-issuers }
   volumeClaimTemplates:
     - metadata:
         name: data

@@ -1,3 +1,4 @@
+import type { AuditOptions } from './audit/audit-log.ts'
 import type { ProofOptions } from './identity/proof-files.ts'
 import type { CapabilityInfo, IntentExplanation, IntentRoute, IntentSettings, Match, MatchOptions, VerdictOptions } from './intent/interface.ts'
 import type { Adapter, BreakerOptions, Explanation, FanoutOutcome, Measures, ProviderRef } from './routing/interface.ts'
@@ -35,6 +36,8 @@ export interface AgentOptions extends TelemetryOptions, IntentSettings, ProofOpt
   store?: string
   /** Other tenants that may call this agent. `*` is all. Default: none. */
   allowedTenants?: string[]
+  /** The log of who called it, in its data folder. False keeps none. */
+  audit?: AuditOptions | false
   /** Translations for providers that name or measure things differently: a list, or the path of a YAML file. */
   adapters?: Adapter[] | string
   /** A file for `reach replay`, of what this agent receives and calls, with sensitive fields masked. It keeps the newest `maxBytes`: 64 MiB by default. */

@@ -9,7 +9,7 @@ export function halvesOf (path: string): [string, string] {
 export class LinesFile {
   private size: number
 
-  constructor (private readonly storage: Storage, private readonly path: string, private readonly maxBytes: number, private readonly heading = '') {
+  constructor (private readonly storage: Pick<Storage, 'append' | 'rename'>, private readonly path: string, private readonly maxBytes: number, private readonly heading = '') {
     // A crash may have cut the last line short.
     const isEmpty = storage.append(path, '') === 0
     this.size = storage.append(path, isEmpty ? heading : `\n${heading}`)

@@ -2,6 +2,8 @@ import { z } from 'zod'
 import { Events } from '../protocols/events.ts'
 import { plainName } from '../protocols/names.ts'
 import { ReachAgent } from './agent.ts'
+import { auditSetting } from './audit/audit-log.ts'
+import { auditCalls } from './audit/calls.ts'
 import { Verbs } from './calling/verbs.ts'
 import { servesDht } from './discovery/dht-servers.ts'
 import { Discovery } from './discovery/discovery.ts'
@@ -46,6 +48,7 @@ export const agentOptions = settings({
   store: storeSetting.optional(),
   record: recordSetting.optional(),
   allowedTenants: z.array(plainName.or(z.literal('*'))).max(256).default([]),
+  audit: auditSetting,
   ...proofShape,
   ...telemetryShape,
   ...intentShape
@@ -88,6 +91,7 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   })
   const telemetry = new Telemetry({ name: identity.name, platform, events, member })
   const { tracer, made, served } = telemetry
+  auditCalls({ platform, events, member, folder: identity.database.path, options: options.audit, beforeSearch: () => { telemetry.turn() } })
   const router = new Router({ caller, events, clock, random, adapters, made, finder: discovery.finder }, discovery.cache, () => identity.credential.tenant)
   const rater = new Rater(router, discovery.hubLink, member.services)
   followSharedAdapters(adapters, member.documents, events)

@@ -1,4 +1,5 @@
 import type { Alert } from './alerts.ts'
+import type { AuditKind } from './audit.ts'
 import type { ErrorCode } from './reach-error.ts'
 import type { TaskState } from './task.ts'
 import type { SpanRecord } from './trace.ts'
@@ -46,9 +47,9 @@ export interface Outcome {
 
 /** Something that was done to who may do what, or was tried. */
 export interface Change {
-  kind: 'enrolment' | 'revocation' | 'invite' | 'token' | 'policy' | 'document' | 'request'
+  kind: Exclude<AuditKind, 'call'>
   action: string
-  /** `token/NAME`, `hub/ID`, `invite/ID`, `hub` for the hub itself, or `program` for the one that it runs in. */
+  /** `token/NAME`, `hub/ID`, `invite/ID`, `stranger`, `hub` for the hub itself, or `program` for the one that it runs in. */
   by: string
   /** The member that it was done to. */
   member?: { id: string, name: string, tenant: string }

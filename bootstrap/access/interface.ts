@@ -1,6 +1,8 @@
 import type { ClaimRules } from '../../node/http/claims.ts'
 import type { JwtOptions } from '../../node/http/jwt-settings.ts'
+import type { AuditKind, AuditLine } from '../../protocols/audit.ts'
 import type { Attestation } from '../../protocols/membership/attestation.ts'
+import type { AgentRef } from '../telemetry/interface.ts'
 
 /** A certificate's claims are `subject.CN`, `subject.O` and the like, `san.dns`, `san.uri` and `san.email`. The name is `subject.CN` by default. */
 export interface X509Options extends ClaimRules {
@@ -76,4 +78,36 @@ export interface InviteReport {
 export interface InviteQuery {
   tenant?: string
   state?: InviteState
+}
+
+export interface AuditQuery {
+  /** A member's name or peer id, or a token's name. Here and in `capability`, `*` stands for any text. */
+  caller?: string
+  capability?: string
+  /** `ok`, `failed`, or an error's code. */
+  outcome?: string
+  kind?: AuditKind
+  /** The caller's, or that of the member or the invite. */
+  tenant?: string
+  /** Asks only this provider, by name or peer id. */
+  agent?: string
+  /** A date, milliseconds since 1970, or ISO 8601. */
+  since?: Date | number | string
+  until?: Date | number | string
+  /** Default: 100. At most 10,000. */
+  limit?: number
+}
+
+export interface AuditEntry extends AuditLine {
+  /** The agent or hub in whose log it stands. */
+  source: AgentRef
+}
+
+export interface AuditReport {
+  /** The newest that match, oldest first. */
+  entries: AuditEntry[]
+  /** Whether older ones match too. */
+  more: boolean
+  /** Those that were asked and did not answer. */
+  silent: AgentRef[]
 }

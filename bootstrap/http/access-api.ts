@@ -11,7 +11,7 @@ import type { Hub, TokenOptions } from '../interface.ts'
 const revocation = settings({ member: z.string('must be a name or a peer id'), tenant: z.string().optional() })
 const inviteRevocation = settings({ invite: z.string().optional(), members: z.boolean().optional() })
 
-/** The routes that decide who gets in. */
+/** The routes that decide who gets in, and tell who did. */
 export function accessApi (hub: Hub): Hono<Env> {
   const api = new Hono<Env>()
   api.get('/invites', ({ req }) => jsonReply(hub.invites(req.query())))
@@ -29,6 +29,7 @@ export function accessApi (hub: Hub): Hono<Env> {
     const { member, tenant } = checkSettings(revocation, await body(context), 'revoke')
     return jsonReply(await context.var.acting(async () => hub.revoke(member, { tenant })))
   })
+  api.get('/audit', async ({ req }) => jsonReply(await hub.audit({ ...req.query(), limit: Number(req.query('limit') ?? 100) })))
   api.get('/tokens', needs('admin'), () => jsonReply(hub.tokens.list()))
   api.post('/tokens', async context => {
     const options = await body(context) as TokenOptions

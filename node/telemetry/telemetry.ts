@@ -57,7 +57,8 @@ export class Telemetry {
     this.turn()
   }
 
-  private turn (): void {
+  /** Tells now what would be told within a second. */
+  turn (): void {
     this.paths.clear()
     this.tracer.sampler.turn()
     this.made.tallies.turn()

@@ -1,0 +1,141 @@
+import { appendFileSync, mkdirSync, readFileSync, readdirSync, rmdirSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect } from 'aegir/chai'
+import { KiB } from '../../protocols/limits.ts'
+import { ForeignPeer } from '../fixtures/foreign-peer.ts'
+import { nextEvent } from '../fixtures/next-event.ts'
+import { failure, range, until } from '../fixtures/outcomes.ts'
+import { TestShell } from '../fixtures/shell.ts'
+import type { AuditEntry, AuditQuery, AuditReport, Hub } from '../../bootstrap/index.ts'
+import type { Agent, AgentOptions } from '../../node/index.ts'
+
+describe('the audit log', () => {
+  let shell: TestShell
+  let hub: Hub
+  let dataDir: string
+
+  const entries = async (query: AuditQuery, at = hub): Promise<AuditEntry[]> => (await at.audit(query)).entries
+  const count = async (query: AuditQuery): Promise<number> => (await entries({ kind: 'call', ...query })).reduce((sum, { count = 0 }) => sum + count, 0)
+  const logs = (folder: string): string[] => readdirSync(folder).filter(name => name.startsWith('audit')).map(name => join(folder, name))
+
+  async function orders (options: Partial<AgentOptions> = {}): Promise<Agent> {
+    const agent = await shell.agent('orders', { dataDir, ...options })
+    await agent.provide('order.get', () => 'a private result')
+    await agent.provide('order.fail', input => { throw new Error(JSON.stringify(input)) })
+    return agent
+  }
+
+  beforeEach(async () => {
+    shell = new TestShell()
+    dataDir = join(shell.home, 'orders')
+    hub = await shell.startHub({ http: { port: 0 } })
+  })
+  afterEach(async () => shell.stop())
+
+  it('counts every call by caller, capability and outcome, in a few lines that hold no payload', async () => {
+    const provider = await orders()
+    const [support, sales] = await Promise.all([shell.agent('support'), shell.agent('sales')])
+    await Promise.all(range(200).map(async () => support.call('order.get', 'a private input', { metadata: { note: 'private' } })))
+    await failure(sales.call('order.fail', 'a private input'), 'HANDLER_FAILED')
+
+    expect(await count({ caller: 'supp*', capability: 'order.*', outcome: 'ok' })).to.equal(200)
+    expect((await entries({ outcome: 'failed' })).map(({ caller, outcome, source }) => [caller?.id, outcome, source.id])).to.deep.equal([[sales.id, 'HANDLER_FAILED', provider.id]])
+    expect((await entries({ kind: 'call' })).length).to.be.below(50)
+    for (const query of [{ caller: 'orders' }, { tenant: 'other' }, { until: '2020-01-01' }, { since: Date.now() + 60_000 }]) { expect(await count(query)).to.equal(0) }
+    expect(logs(dataDir).map(path => readFileSync(path, 'utf8')).join()).to.include('"v":1').and.not.include('private')
+  })
+
+  it('loses nothing on an orderly stop, and reads on past a line that a crash cut short', async () => {
+    const support = await shell.agent('support')
+    for (const round of [1, 2]) {
+      const provider = await orders()
+      await support.call('order.get')
+      await provider.stop()
+      expect(readFileSync(join(dataDir, 'audit.jsonl'), 'utf8').match(/"count":1/g)).to.have.length(round)
+      appendFileSync(join(dataDir, 'audit.jsonl'), '{"v":1,"at":"20')
+    }
+    await orders()
+    expect(await count({})).to.equal(2)
+  })
+
+  it('says who made each change, at whichever hub is asked, and keeps secrets out', async () => {
+    const second = await shell.startHub({ dataDir: join(shell.home, 'second'), invite: await hub.invite({ hub: true }) })
+    const { token } = hub.tokens.create({ name: 'ada', scopes: ['admin'] })
+    const ask = async (method: string, path: string, body?: object): Promise<{ invite: string }> => (
+      (await fetch(`${hub.url}/api/v1/${path}`, { method, headers: { authorization: `Bearer ${token}` }, body: JSON.stringify(body) })).json() as Promise<{ invite: string }>
+    )
+    const { invite } = await ask('POST', 'invites', { name: 'billing', uses: 1 })
+    await shell.agent('billing', { invite })
+    await failure(shell.agent('billing', { invite }), 'DENIED')
+    await ask('POST', 'routing', { aliases: { a: 'b' } })
+    await ask('POST', 'revocations', { member: 'billing' })
+    await ask('DELETE', `tokens/${token}`)
+    await ask('DELETE', 'tokens/ada')
+    await until(() => second.status().revoked === 1)
+
+    const byAda = (await entries({ caller: 'ada' }, second)).filter(({ kind }) => kind !== 'request')
+    expect(byAda.map(({ kind, action, source }) => `${kind} ${action} ${source.id === hub.id}`)).to.deep.equal(['invite made true', 'document applied true', 'revocation revoked true', 'token revoked true'])
+    expect((await entries({ caller: 'billing', kind: 'enrolment' })).map(({ outcome, by }) => [outcome, by])).to.deep.equal(['ok', 'DENIED'].map(outcome => [outcome, `invite/${byAda[0].details?.id}`]))
+    expect((await entries({ kind: 'revocation' })).map(({ by }) => by)).to.have.members(['token/ada', `hub/${hub.id}`])
+    expect(JSON.stringify(await hub.audit())).to.not.include(token).and.not.include('reach1_')
+  })
+
+  it('stays within its bound, where no flood of refusals pushes out a change', async () => {
+    const folder = join(shell.home, 'small')
+    const small = await shell.startHub({ dataDir: folder, audit: { maxBytes: 64 * KiB } })
+    small.tokens.create({ name: 'early' })
+    await small.stop()
+    const again = await shell.startHub({ dataDir: folder, http: { port: 0 }, audit: { maxBytes: 64 * KiB } })
+    const reader = again.tokens.create({ name: 'reader' }).token
+    for (const index of range(200)) { await fetch(`${again.url}/api/v1/${index}/${'x'.repeat(2000)}`, { method: 'POST', headers: { authorization: `Bearer ${reader}` } }) }
+
+    expect(logs(folder).filter(path => path.includes('failed')).reduce((sum, path) => sum + statSync(path).size, 0)).to.be.within(32 * KiB, 64 * KiB)
+    expect((await entries({ kind: 'token' }, again))[0].details).to.include({ name: 'early' })
+    const { entries: last, more } = await again.audit({ outcome: 'denied', limit: 60 })
+    expect([more, last.map(({ action }) => Number(action?.split('/')[3]))]).to.deep.equal([true, range(60).map(index => 140 + index)])
+  })
+
+  it('lets calls go on when it cannot be written, and says so', async () => {
+    const provider = await orders()
+    const support = await shell.agent('support')
+    mkdirSync(join(dataDir, 'audit.jsonl'))
+    const warned = nextEvent(provider, 'warning')
+    await support.call('order.get')
+    expect((await warned).message).to.include('the audit log is losing lines')
+
+    rmdirSync(join(dataDir, 'audit.jsonl'))
+    await support.call('order.get')
+    expect(await count({})).to.equal(1)
+  })
+
+  it('is kept in memory with no data folder, and not at all when it is off', async () => {
+    const [inMemory, off] = await Promise.all([orders({ dataDir: false }), orders({ audit: false })])
+    const support = await shell.agent('support')
+    for (const { id } of [inMemory, off]) { await support.call('order.get', null, { to: id }) }
+
+    expect([await count({ agent: inMemory.id }), await count({ agent: off.id }), logs(dataDir)]).to.deep.equal([1, 0, []])
+  })
+
+  it('is shown to no mere member, and takes from an agent no line that passes for a hub\'s', async () => {
+    const provider = await orders()
+    appendFileSync(join(dataDir, 'audit.jsonl'), `${JSON.stringify({ v: 1, at: new Date().toISOString(), kind: 'token', outcome: 'ok', by: 'token/framed' })}\n`)
+    expect(await entries({ caller: 'framed' })).to.deep.equal([])
+
+    const peer = await ForeignPeer.enrolled(shell)
+    for (const id of [provider.id, hub.id]) {
+      const channel = await peer.channel(id, [], 'control')
+      channel.send([2, 1, '$audit.search', 0, '', 0], { limit: 1 })
+      await until(() => channel.frames.length > 0)
+      expect(JSON.stringify(channel.frames)).to.include('only a hub')
+    }
+  })
+
+  it('is searched from the command line', async () => {
+    await orders()
+    await (await shell.agent('support')).call('order.get')
+
+    expect(await shell.output(['audit', '--capability', 'order.get', '--since', '1h'])).to.match(/^\S+\tcall\tdefault\/support\torder\.get\tok\torders\t.*\n$/)
+    expect((await shell.json<AuditReport>(['audit', '--kind', 'enrolment', '--limit', '1']))).to.nested.include({ more: true, 'entries[0].member.name': 'support' })
+    await failure(hub.audit({ outcome: 'denyed' }), 'INVALID_CONFIG', 'must be ok, failed, or')
+  })
+})
