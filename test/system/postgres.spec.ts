@@ -1,5 +1,8 @@
+import { ListTasksRequest } from '@a2a-js/sdk'
 import { expect } from 'aegir/chai'
 import pg from 'pg'
+import { a2aClient, a2aMessage } from '../fixtures/a2a-client.ts'
+import { testGateway } from '../fixtures/gateway.ts'
 import { HeldHandler } from '../fixtures/held-handler.ts'
 import { TestNetwork } from '../fixtures/network.ts'
 import { nextEvent } from '../fixtures/next-event.ts'
@@ -7,6 +10,7 @@ import { failure, range, until } from '../fixtures/outcomes.ts'
 import { TestPostgres } from '../fixtures/postgres.ts'
 import { storeSuite } from '../node/tasks/store-suite.ts'
 import type { Agent, Transaction } from '../../node/index.ts'
+import type { ListTasksResponse } from '@a2a-js/sdk'
 
 const ticket = (attempt: number) => (tx: Transaction): void => { tx.run('INSERT INTO tickets VALUES ($1)', [attempt]) }
 
@@ -32,6 +36,17 @@ describe('tasks on PostgreSQL', () => {
       desks = await Promise.all([replica('desk'), replica('desk')])
     })
     afterEach(async () => network.stop())
+
+    it('gives an A2A client the same tasks at either of two gateways', async () => {
+      let runs = 0
+      await shop.provide('count', () => ++runs)
+      const clients = await Promise.all(desks.map(async agent => a2aClient(await testGateway(network, { agent }))))
+      for (const messageId of ['a', 'b']) { await Promise.all(clients.map(async client => client.sendMessage(a2aMessage('count', [{ text: 'go' }], { messageId })))) }
+      const list = async (pageToken = ''): Promise<ListTasksResponse> => clients[1].listTasks(ListTasksRequest.fromJSON({ status: 'TASK_STATE_COMPLETED', pageSize: 1, pageToken }))
+      const first = await list()
+      const pages = [first, await list(first.nextPageToken)]
+      expect([runs, first.totalSize, ...pages.map(({ tasks }) => tasks[0].history[0].messageId)]).to.deep.equal([2, 2, 'b', 'a'])
+    })
 
     it('duplicate-ticket: two replicas get one key at once, and a stalled one\'s late answer cannot win', async () => {
       const [held, next, other] = [new HeldHandler(), new HeldHandler(), await network.agent('other')]

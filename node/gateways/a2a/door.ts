@@ -80,7 +80,7 @@ export class A2aDoor implements LoadedDoor {
           yield formatSSEErrorEvent(binding.event(failed(request, err)))
         }
       }
-      return { status: 200, headers: Object.fromEntries(new Headers(SSE_HEADERS)), body: this.streams.keepAlive(events(), wait) }
+      return { status: 200, headers: Object.fromEntries(new Headers(SSE_HEADERS)), body: this.streams.keepAlive(events(), wait, visit) }
     } catch (err) {
       return binding.reply(failed(request, err))
     }

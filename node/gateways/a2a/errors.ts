@@ -6,5 +6,5 @@ export function inA2aTerms (thrown: unknown): never {
   if (thrown instanceof A2AError) { throw thrown }
   const { code, message, retryable } = asReachError(thrown)
   const options = { message: `${code}: ${message}`, metadata: { code, retryable: String(retryable) } }
-  throw code === 'INVALID_INPUT' ? new RequestMalformedError(options) : new A2AError(options)
+  throw code === 'INVALID_INPUT' || code === 'TOO_LARGE' ? new RequestMalformedError(options) : new A2AError(options)
 }

@@ -2,6 +2,7 @@ import { waitUpTo } from '../../../protocols/clock.ts'
 import { SECOND } from '../../../protocols/limits.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
 import type { Clock } from '../../../protocols/clock.ts'
+import type { Visit } from '../core/visit.ts'
 
 /** Clients and proxies drop a stream that stays silent, and a task may wait for days. */
 const KEEP_ALIVE = 15 * SECOND
@@ -13,7 +14,8 @@ export class Streams {
   constructor (private readonly clock: Clock) {}
 
   /** `wait` ends `frames`, which must then say why. */
-  async * keepAlive (frames: AsyncGenerator<string>, wait: AbortController): AsyncGenerator<string> {
+  async * keepAlive (frames: AsyncGenerator<string>, wait: AbortController, visit: Visit): AsyncGenerator<string> {
+    const lapse = visit.onLapse(error => { wait.abort(error) })
     this.open.add(wait)
     try {
       for (;;) {
@@ -26,6 +28,7 @@ export class Streams {
         yield step.value
       }
     } finally {
+      lapse?.cancel()
       this.open.delete(wait)
     }
   }

@@ -1,12 +1,9 @@
 import { z } from 'zod'
+import { rebase, resultSchemaOf } from '../core/schemas.ts'
 import type { Route } from './route.ts'
 import type { CapabilityInfo } from '../../index.ts'
 
 type Json = Record<string, unknown>
-
-/** Keywords whose values are data, and those whose keys are names. */
-const DATA = new Set(['const', 'default', 'enum', 'examples'])
-const NAMED = new Set(['properties', 'patternProperties', 'dependentSchemas', '$defs', 'definitions'])
 
 const ERROR = {
   type: 'object',
@@ -22,17 +19,6 @@ const ERROR = {
 
 const json = (schema: Json): Json => ({ 'application/json': { schema } })
 const pointer = (name: string): string => `#/components/schemas/${name}`
-
-/** A schema's references start from its own root, which is now deep in the document, unless it has an `$id`. */
-function rebase (schema: unknown, root: string): unknown {
-  if (Array.isArray(schema)) { return schema.map(item => rebase(item, root)) }
-  if (typeof schema !== 'object' || schema === null || typeof (schema as Json).$id === 'string') { return schema }
-  return Object.fromEntries(Object.entries(schema).map(([key, value]) => {
-    if (key === '$ref' && typeof value === 'string') { return [key, value.replace(/^#(?=\/|$)/, root)] }
-    if (!NAMED.has(key)) { return [key, DATA.has(key) ? value : rebase(value, root)] }
-    return [key, Object.fromEntries(Object.entries(value ?? {}).map(([name, inner]) => [name, rebase(inner, root)]))]
-  }))
-}
 
 /** Components have ASCII names. */
 function spell (capability: string): string {
@@ -67,8 +53,9 @@ export function describeDoor (routes: Route[], capabilities: CapabilityInfo[], s
     schemas[name] = rebase(schema, pointer(name))
     return { $ref: pointer(name) }
   }
-  for (const { name, description, input, output } of capabilities) {
-    const result = component(`${spell(name)}.output`, output)
+  for (const capability of capabilities) {
+    const { name, description, input } = capability
+    const result = component(`${spell(name)}.output`, resultSchemaOf(capability))
     paths[`/v1/call/${encodeURI(name)}`] = {
       post: {
         ...call,

@@ -3,7 +3,7 @@ import { asBuffer } from '../../../protocols/bytes.ts'
 import { toJson } from '../../json.ts'
 import { MCP, WHOLE } from './convention.ts'
 import type { ReachError } from '../../../protocols/reach-error.ts'
-import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/server'
+import type { CallToolResult, ContentBlock, Tool } from '@modelcontextprotocol/server'
 
 const ERROR_META = 'agent-reach/error'
 
@@ -20,7 +20,8 @@ function isContent (value: unknown): value is ContentBlock[] {
 }
 
 /** What a capability returned, as a tool's result. A tool with an output schema must give structured content, whatever its type. */
-export function toolResultOf (value: unknown, hasSchema: boolean): CallToolResult {
+export function toolResultOf (value: unknown, schema?: Tool['outputSchema']): CallToolResult {
+  const hasSchema = schema !== undefined
   const whole = (value as Record<string, unknown> | null | undefined)?.[WHOLE]
   if (whole !== undefined && isResult(whole)) { return whole }
   if (!hasSchema) {
@@ -33,6 +34,10 @@ export function toolResultOf (value: unknown, hasSchema: boolean): CallToolResul
   }
   const json = toJson(value)
   const content = text(typeof value === 'string' ? value : json)
+  // A client would throw the result away, and not say why.
+  if (schema?.type === 'object' && Array.isArray(value)) {
+    return { content: [...text('INVALID_OUTPUT: it ran, and gave the items below, but its schema describes one. Its provider should declare "streams".'), ...content], isError: true }
+  }
   return hasSchema || json.startsWith('{') ? { content, structuredContent: JSON.parse(json) } : { content }
 }
 

@@ -1,11 +1,11 @@
-import { McpServer, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server'
+import { McpServer, ProtocolError, ProtocolErrorCode, TRACEPARENT_META_KEY } from '@modelcontextprotocol/server'
 import { quote } from '../../../protocols/field-path.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
 import { describeIssues } from '../../providing/schema.ts'
 import { VERSION } from '../../version.ts'
 import { asReachError } from '../core/failure.ts'
 import { WANTS_WHOLE } from './convention.ts'
-import { progressReporter } from './progress.ts'
+import { reporter } from './progress.ts'
 import { failedResultOf, toolResultOf } from './results.ts'
 import { CALL, SEARCH, callArguments, search, searchArguments } from './search.ts'
 import { toolNameOf } from './tool-names.ts'
@@ -45,7 +45,7 @@ export class ToolServer extends McpServer {
   /** `called` is the tool that this server's one request calls, if that is known. */
   constructor (private readonly parts: ToolServerParts, private readonly called?: Tool) {
     super({ name: 'agent-reach', version: VERSION })
-    this.server.registerCapabilities({ tools: { listChanged: !parts.searches } })
+    this.server.registerCapabilities({ tools: { listChanged: !parts.searches }, logging: {} })
     this.server.setRequestHandler('tools/list', async (_, ctx) => ({ tools: await this.list(ctx) }))
     this.server.setRequestHandler('tools/call', async ({ params }, ctx) => {
       this.running++
@@ -85,7 +85,7 @@ export class ToolServer extends McpServer {
       const tool = await toolbox.find(caller, name)
       if (tool !== undefined) { return this.server.projectCallToolResult(await this.run(caller, tool, args, ctx), tool.definition.outputSchema) }
     } else if (name === SEARCH.name) {
-      return toolResultOf(await search(caller, await toolbox.list(caller), checked(searchArguments, args), ctx.mcpReq.signal), false)
+      return toolResultOf(await search(caller, await toolbox.list(caller), checked(searchArguments, args), ctx.mcpReq.signal))
     } else if (name === CALL.name) {
       const wanted = checked(callArguments, args)
       const tool = await toolbox.find(caller, toolNameOf(wanted.name))
@@ -96,11 +96,9 @@ export class ToolServer extends McpServer {
   }
 
   private async run (caller: Caller, { capability, definition, inputOf }: CapabilityTool, args: Record<string, unknown>, { mcpReq }: ServerContext): Promise<CallToolResult> {
-    const progressToken = mcpReq._meta?.progressToken
-    const onProgress = progressToken === undefined
-      ? undefined
-      : progressReporter(this.parts, progress => { mcpReq.notify({ method: 'notifications/progress', params: { progressToken, ...progress } }).catch(() => {}) })
-    const value = await caller.call(capability.name, inputOf(args), { signal: mcpReq.signal, onProgress, metadata: capability.mcp && WANTS_WHOLE })
-    return toolResultOf(value, definition.outputSchema !== undefined)
+    const traceparent = mcpReq._meta?.[TRACEPARENT_META_KEY]
+    const options = { signal: mcpReq.signal, onProgress: reporter(this.parts, mcpReq), metadata: capability.mcp && WANTS_WHOLE }
+    const value = await caller.call(capability.name, inputOf(args), typeof traceparent === 'string' ? { ...options, traceparent } : options)
+    return toolResultOf(value, definition.outputSchema)
   }
 }

@@ -1,6 +1,7 @@
 import { isSpecType } from '@modelcontextprotocol/server'
 import { jsonObject } from '../../../protocols/card.ts'
 import { toJson } from '../../json.ts'
+import { nested, resultSchemaOf } from '../core/schemas.ts'
 import { toolNameOf } from './tool-names.ts'
 import type { CapabilityInfo } from '../../index.ts'
 import type { Tool } from '@modelcontextprotocol/server'
@@ -21,12 +22,6 @@ function saysNothing (schema: JsonSchema): boolean {
   return Object.keys(schema).every(key => ['$schema', 'title', 'description'].includes(key))
 }
 
-/** The schema inside another, at `pointer`, where its references to itself still lead to it. */
-function nested ({ $schema, ...schema }: JsonSchema, pointer: string, around: (inner: JsonSchema) => JsonSchema): JsonSchema {
-  const moved = (key: string, value: unknown): unknown => key === '$ref' && typeof value === 'string' ? value.replace(/^#(?=\/|$)/, pointer) : value
-  return { $schema, ...around(schema.$id === undefined ? JSON.parse(toJson(schema), moved) : schema) }
-}
-
 /** Clients of the 2025 revisions refuse the whole list if one property's schema is `true` or `false`. */
 function spelledOut (schema: JsonSchema): JsonSchema {
   const properties = jsonObject.safeParse(schema.properties).data
@@ -35,9 +30,9 @@ function spelledOut (schema: JsonSchema): JsonSchema {
   return { ...schema, properties: Object.fromEntries(Object.entries(properties).map(([name, property]) => [name, spell(property)])) }
 }
 
-function outputSchemaOf ({ output, streams }: CapabilityInfo): JsonSchema | undefined {
-  if (output === undefined || saysNothing(output)) { return undefined }
-  return streams === true ? nested(output, '#/items', items => ({ type: 'array', items })) : spelledOut(output)
+function outputSchemaOf (capability: CapabilityInfo): JsonSchema | undefined {
+  const schema = resultSchemaOf(capability)
+  return schema === undefined || saysNothing(schema) ? undefined : spelledOut(schema)
 }
 
 /** Undefined if its provider's schemas make no valid tool. One such would cost a client all the others. */

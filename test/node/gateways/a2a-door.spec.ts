@@ -1,14 +1,16 @@
-import { CancelTaskRequest, GetTaskRequest, ListTasksRequest, SubscribeToTaskRequest, TaskState } from '@a2a-js/sdk'
+import { CancelTaskRequest, GetTaskRequest, ListTasksRequest, SendMessageRequest, SubscribeToTaskRequest, TaskState } from '@a2a-js/sdk'
 import { PushNotificationNotSupportedError, RequestMalformedError, TaskNotCancelableError, TaskNotFoundError, UnsupportedOperationError } from '@a2a-js/sdk/errors'
 import { expect } from 'aegir/chai'
 import { z } from 'zod'
 import { fromArtifacts, fromParts } from '../../../node/gateways/a2a/convention.ts'
+import { Register } from '../../../node/gateways/a2a/register.ts'
 import { DAY } from '../../../protocols/limits.ts'
 import { BINDINGS, a2aClient, a2aMessage } from '../../fixtures/a2a-client.ts'
 import { testGateway } from '../../fixtures/gateway.ts'
 import { HeldHandler } from '../../fixtures/held-handler.ts'
 import { TestNetwork } from '../../fixtures/network.ts'
 import { collect, range, until } from '../../fixtures/outcomes.ts'
+import { SteppedClock } from '../../fixtures/stepped-clock.ts'
 import type { Agent } from '../../../node/index.ts'
 import type { TestGateway } from '../../fixtures/gateway.ts'
 import type { StreamResponse, Task } from '@a2a-js/sdk'
@@ -164,6 +166,18 @@ describe('the A2A door', () => {
     for (const path of ['/a2a', '/a2a/message:send']) { expect((await gateway.send(path, { method: 'POST', body: '{' })).status).to.equal(400) }
     const old = await gateway.send('/a2a', { json: { jsonrpc: '2.0', id: 7, method: 'tasks/get', params: {} }, headers: { 'a2a-version': '0.3' } })
     expect(await old.json()).to.nested.include({ id: 7, 'error.code': -32009 })
+  })
+
+  it('keeps a silent stream alive, and drops what it knows of tasks that the agent no longer keeps', async () => {
+    const [clock, register] = [new SteppedClock(network.platform.clock), new Register(gateway.agent)]
+    await register.add({ id: 'dgone', owner: '', ref: 'r', content: '', context: 'c', message: null, state: COMPLETED, updated: Date.now() - 4 * DAY })
+    const json = SendMessageRequest.toJSON(a2aMessage('never', [{ text: 'hi' }], { returnImmediately: true }))
+    const response = await (await testGateway(network, { agent: gateway.agent }, { clock })).send('/a2a/message:stream', { json, headers: { 'a2a-version': '1.0' } })
+    const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader()
+    expect((await reader?.read())?.value).to.include('TASK_STATE_SUBMITTED')
+    clock.step(15_000)
+    expect((await reader?.read())?.value).to.match(/^:\n\n/)
+    await until(async () => await register.find('', 'id', 'dgone') === undefined)
   })
 
   it('has a task, and knows its message, after a restart', async () => {

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises'
 import { expect } from 'aegir/chai'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import { z } from 'zod'
@@ -61,6 +62,8 @@ describe('the MCP door', () => {
       provider.provide('depth', { input: tree }, input => JSON.stringify(input).indexOf(']')),
       provider.provide('count', { output: z.object({ n: z.number() }) }, async function * () { yield * [{ n: 1 }, { n: 2 }] }),
       provider.provide('odd', { input: { type: 'object', properties: { anything: true } } }, () => ({ at: new Date(0), big: 1n, bytes: Uint8Array.of(1) })),
+      provider.provide('undeclared', { output: z.object({ n: z.number() }) }, () => (function * () { yield { n: 1 } })()),
+      provider.provide('trace', (_, ctx) => ctx.traceId),
       provider.provide('picture', () => [IMAGE]),
       provider.provide('break', () => { throw new Error('out of ink') }),
       provider.provide('draw_chart', provideOptionsOf(CHART), (input, ctx) => fromToolResult((input as { fail?: true }).fail ? { content: [IMAGE], isError: true } : DRAWN, ctx.metadata))
@@ -164,6 +167,29 @@ describe('the MCP door', () => {
   it('carries 20 MB each way', async () => {
     const { structuredContent } = await (await mcpClient(network, gateway)).callTool({ name: toolNameOf('天气.查询'), arguments: { text: 'x'.repeat(20e6) } })
     expect((structuredContent as { text: string }).text.length).to.equal(20e6)
+  })
+
+  it('continues the trace of a request', async () => {
+    const traceId = 'ab'.repeat(16)
+    const { content } = await (await mcpClient(network, gateway)).callTool({ name: 'trace', _meta: { traceparent: `00-${traceId}-${'cd'.repeat(8)}-01` } })
+    expect(content).to.deep.equal(said(traceId))
+  })
+
+  it('keeps the items of a stream that was not declared as one, and says what is wrong', async () => {
+    const { content, isError } = await (await mcpClient(network, gateway)).callTool({ name: 'undeclared' })
+    expect([isError, content[1]]).to.deep.equal([true, ...said('[{"n":1}]')])
+  })
+
+  it('thins out a flood of progress, and counts what it drops', async () => {
+    let heard = 0
+    await provider.provide('flood', async (_, ctx) => {
+      for (const step of range(3000)) {
+        ctx.progress(step)
+        if (step % 50 === 0) { await setImmediate() }
+      }
+    })
+    await (await mcpClient(network, gateway)).callTool({ name: 'flood' }, { onprogress: () => { heard++ } })
+    expect(gateway.stats().refusals['mcp progress']).to.be.within(1, 3000 - heard)
   })
 
   it('answers bad JSON with 400 and a parse error', async () => {
