@@ -6,7 +6,7 @@ export default {
   },
   test: {
     target: ['node'],
-    files: ['dist/test/{protocols,node,bootstrap,sim,cli,docs}/**/*.spec.js'],
+    files: ['dist/test/{protocols,node,bootstrap,sim,cli,docs,security}/**/*.spec.js'],
     // aegir asks Node to strip types, which Node 20 cannot do. The tests run compiled.
     before: () => ({ env: { NODE_OPTIONS: '' } })
   }

@@ -5,6 +5,7 @@ import { ENROLMENT } from '../protocols/membership/enrolment.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
 import type { Authority } from './authority.ts'
 import type { Federation } from './federation.ts'
+import type { Roll } from './roll.ts'
 import type { Member } from '../node/member/member.ts'
 import type { Clock } from '../protocols/clock.ts'
 import type { Invite } from '../protocols/membership/invite.ts'
@@ -15,11 +16,13 @@ export interface JoinParts {
   authority: Authority
   member: Member
   federation: Federation
+  roll: Roll
   clock: Clock
 }
 
 /** A hub's first start in a network that exists. It admits nobody until it knows who was revoked, and which names are taken. */
-export async function joinNetwork (invite: Invite, { authority, member, federation, clock }: JoinParts): Promise<void> {
+export async function joinNetwork (invite: Invite, { authority, member, federation, roll, clock }: JoinParts): Promise<void> {
+  roll.sponsor = invite.issuer
   const connection = await member.paths.connect(invite.issuer)
   if (!authority.isCertified) {
     const { credential } = await within(clock, DIAL_TIMEOUT, member.stopped, async signal => ENROLMENT.ask(connection, { invite: invite.text, name: 'hub' }, signal))
@@ -35,4 +38,5 @@ export async function joinNetwork (invite: Invite, { authority, member, federati
       throw new ReachError('UNREACHABLE', `this hub could not copy the network's directory (${messageOf(cause)}). Start it again with the same invite.`, { cause })
     })
   })
+  roll.sponsor = undefined
 }

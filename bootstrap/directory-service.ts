@@ -14,6 +14,7 @@ import { Watcher } from './watcher.ts'
 import { Watches } from './watches.ts'
 import type { Entry } from './directory.ts'
 import type { FederationParts } from './federation.ts'
+import type { RevokedMember } from './interface.ts'
 import type { Revoked } from './roll.ts'
 import type { Database } from '../node/database.ts'
 import type { Card } from '../protocols/card.ts'
@@ -88,26 +89,27 @@ export class DirectoryService {
 
   /** Cuts them off, and resolves once every joined member and linked hub has been told. */
   async revoke (revoked: Revoked[]): Promise<void> {
-    const { member, events } = this.parts
-    if (revoked.length === 0) { return }
-    for (const { id, name, tenant } of revoked) { events.emit('change', { kind: 'revocation', action: 'revoked', by: this.parts.actor.name, member: { id, name, tenant } }) }
-    // A hub hears of its own revocation before it is cut off, and sends its members elsewhere.
-    if (revoked.some(({ id }) => this.federation.linked.includes(id))) { await this.federation.flush() }
-    if (this.closed) { return }
-    for (const { id, name, tenant, signed } of revoked) {
-      const entry = this.directory.entries.get(id)
-      this.part(id)
-      member.revoke(signed)
-      if (entry !== undefined) { this.catalogs.changed(entry) }
-      this.guarded(() => {
-        if (entry !== undefined) { this.directory.remove(entry) }
-        this.federation.retire(id)
-        this.appointer.review()
-      })
-      events.emit('member', { id, name, tenant, state: 'revoked' })
+    if (revoked.length === 0 || this.closed) { return }
+    for (const member of revoked) {
+      this.part(member.id)
+      this.parts.member.revoke(member.signed)
+      this.expel(member, this.parts.actor.name)
     }
     this.guarded(() => { this.ratings.review() })
     await Promise.all([this.federation.flush(), ...[...this.joined.values()].map(async watcher => watcher.tellRevoked(revoked.map(({ signed }) => signed)))])
+  }
+
+  /** Takes one that is a member no more out of the directory. */
+  expel ({ id, name, tenant }: RevokedMember, by: string): void {
+    const entry = this.directory.entries.get(id)
+    this.part(id)
+    if (entry !== undefined) { this.catalogs.changed(entry) }
+    this.guarded(() => {
+      if (entry !== undefined) { this.directory.remove(entry) }
+      this.appointer.review()
+    })
+    this.parts.events.emit('change', { kind: 'revocation', action: 'revoked', by, member: { id, name, tenant } })
+    this.parts.events.emit('member', { id, name, tenant, state: 'revoked' })
   }
 
   sweep (): void {
@@ -126,7 +128,7 @@ export class DirectoryService {
   }
 
   /** With no request to fail, a full disk is the operator's to hear of. The directory in memory stays right. */
-  private guarded (work: () => void): void {
+  guarded (work: () => void): void {
     try {
       work()
     } catch (err) {
@@ -143,7 +145,7 @@ export class DirectoryService {
     this.part(from.id)
     this.joined.set(from.id, new Watcher(member, this.ratings, from, leaving))
     await Promise.all([this.federation.flush(), dht && this.appointer.consider(entry)])
-    return { ...this.news(), seq: entry.card.seq, revocations: roll.recentRevocations() }
+    return { ...this.news(), seq: entry.card.seq, revocations: roll.revocations.recent() }
   }
 
   private watch ({ add, remove }: z.output<typeof WATCH.request>, watcher: Watcher): z.input<typeof WATCH.reply> {

@@ -1,8 +1,8 @@
 import { z } from 'zod'
 import { blob } from '../node/database.ts'
-import { openCard } from '../protocols/card.ts'
+import { openCard, readCard } from '../protocols/card.ts'
 import { presence } from '../protocols/directory.ts'
-import { DAY, LEASE, MiB, SECOND } from '../protocols/limits.ts'
+import { DAY, LEASE, MiB, SECOND, isFarAhead } from '../protocols/limits.ts'
 import { ReachError } from '../protocols/reach-error.ts'
 import { Catalog } from './catalog.ts'
 import type { Database } from '../node/database.ts'
@@ -11,6 +11,7 @@ import type { Clock } from '../protocols/clock.ts'
 import type { Presence } from '../protocols/directory.ts'
 import type { Events } from '../protocols/events.ts'
 import type { Sighting } from '../protocols/federation.ts'
+import type { Credential } from '../protocols/membership/credential.ts'
 import type { Trust } from '../protocols/membership/trust.ts'
 
 export const SWEEP = 5 * SECOND
@@ -19,7 +20,7 @@ const KEEP_ABSENT = 3 * DAY
 const MAX_CARDS = 200_000
 const MAX_BYTES = 512 * MiB
 
-const cardRow = z.object({ id: z.string(), hub: z.string(), turn: z.number(), step: z.number(), presence, since: z.number(), signed: blob })
+const cardRow = z.object({ hub: z.string(), turn: z.number(), step: z.number(), presence, since: z.number(), signed: blob })
 
 /** `since` is when the presence last changed, on the wall clock. */
 type Standing = Pick<Sighting, 'hub' | 'turn' | 'step' | 'presence' | 'since'>
@@ -65,9 +66,10 @@ export class Directory {
   private bytes = 0
 
   constructor (private readonly parts: DirectoryParts) {
-    for (const { id, signed, ...standing } of parts.database.all(cardRow, 'SELECT * FROM cards ORDER BY since')) {
-      if (parts.trust.isRevoked(id)) { continue }
-      const entry = { ...standing, card: openCard(signed, parts.trust), stamp: this.stamp, quiet: undefined }
+    for (const { signed, ...standing } of parts.database.all(cardRow, 'SELECT * FROM cards ORDER BY since')) {
+      const card = readCard(signed, parts.trust)
+      if (parts.trust.isVoid(card.credential)) { continue }
+      const entry = { ...standing, card, stamp: this.stamp, quiet: undefined }
       this.index(entry)
       this.note(entry)
     }
@@ -75,6 +77,10 @@ export class Directory {
 
   get online (): number {
     return this.entries.size - this.absent.size
+  }
+
+  get credentials (): Credential[] {
+    return [...this.entries.values()].map(({ card }) => card.credential)
   }
 
   /** Starts a lease at this hub. `turn` must be the member's highest. */
@@ -118,6 +124,7 @@ export class Directory {
     try {
       const card = lacksCard ? openCard(sighting.card as Buffer, trust) : known.card
       if (card.id !== sighting.id || card.seq < sighting.seq) { throw new Error('it is not the card that was named') }
+      if (!Number.isInteger(sighting.turn) || isFarAhead(sighting.turn, clock.now())) { throw new Error('the member could never join again') }
       if (wins || lacksCard) { this.update(card, wins ? sighting : known) }
     } catch {
       events.refuse('card', sighting.id)

@@ -3,6 +3,7 @@ import { TELL } from '../protocols/federation.ts'
 import { hubDocument, listedHubs } from '../protocols/hubs.ts'
 import { SECOND } from '../protocols/limits.ts'
 import { denial } from '../protocols/membership/trust.ts'
+import { RETIRED } from './authority.ts'
 import { Feed } from './feed.ts'
 import type { Actor } from './access/actor.ts'
 import type { Entry } from './directory.ts'
@@ -38,7 +39,7 @@ export class Federation {
   constructor (private readonly parts: FederationParts) {
     const { member, journal } = parts
     member.services.provide(TELL, (news, from) => {
-      if (from.kind !== 'hub') { throw denial('stranger', 'only a hub shares its directory.') }
+      if (from.kind !== 'hub' || parts.trust.isRevoked(from.id)) { throw denial('stranger', 'only a hub shares its directory.') }
       return parts.actor.as(`hub/${from.id}`, () => this.hear(news, from.id))
     })
     member.documents.onChange(() => { this.link() })
@@ -58,8 +59,8 @@ export class Federation {
   }
 
   get others (): HubAddress[] {
-    const { member, trust } = this.parts
-    return listedHubs(member.documents.all).filter(({ id, addresses }) => id !== member.id && addresses.length > 0 && !trust.isRevoked(id))
+    const { member } = this.parts
+    return listedHubs(member.documents.all).filter(({ id, addresses }) => id !== member.id && addresses.length > 0)
   }
 
   get reports (): HubReport[] {
@@ -91,18 +92,14 @@ export class Federation {
     if (prompt.length > 0) { await waitUpTo(clock, SHARE_WAIT, Promise.all(prompt.map(async feed => feed.flush()))) }
   }
 
-  /** Takes a revoked hub off the list, and signs again what it was the last to write, which members no longer accept. */
+  /** Stops telling a retired hub, or anyone if it is this one. */
   retire (hub: string): void {
-    const { member: { id, documents }, press, events } = this.parts
-    if (hub === id) {
+    if (hub === this.parts.member.id) {
       this.stop()
-      events.emit('warning', { code: 'DENIED', message: 'this hub was revoked, and no member will use it. Stop it. To add it again it needs a new invite and an empty data folder.' })
-      return
+      this.parts.events.emit('warning', { code: 'DENIED', message: RETIRED })
     }
     this.feeds.get(hub)?.stop()
     this.feeds.delete(hub)
-    if (documents.get(hubDocument(hub)) !== undefined) { press.write(hubDocument(hub), { addresses: [] }) }
-    for (const { name, body } of documents.all.filter(document => document.hub === hub)) { press.write(name, body) }
   }
 
   stop (): void {
@@ -130,7 +127,7 @@ export class Federation {
     member.trade.level(hub, documents).catch(() => {})
     if (!directory.heardFrom(hub, fresh)) { return { cursor: 0, wanted: [], lost: true } }
     for (const fact of facts) { if (fact.kind === 'vote') { this.parts.voted(fact) } }
-    if (facts.length > 0) { revoked(roll.merge(facts, () => { journal.advance(hub, cursor) })) }
+    if (facts.length > 0) { revoked(roll.merge(facts, hub, () => { journal.advance(hub, cursor) })) }
     const wanted = sightings.filter(sighting => !directory.merge(sighting, hub)).map(({ id }) => id)
     if (level && wanted.length === 0) { this.heardOut(hub).resolve() }
     return { cursor: fresh ? journal.cursorOf(hub) : cursor, wanted, lost: false }

@@ -147,7 +147,7 @@ export class Feed {
     // A restart is over sooner than this.
     if (failures >= 6 && !this.warned) {
       this.warned = true
-      events.emit('warning', { code: 'UNREACHABLE', message: `cannot reach hub ${this.hub}: ${messageOf(why)} If it is gone for good, \`reach revoke ${this.hub}\` takes it off the list.` })
+      events.emit('warning', { code: 'UNREACHABLE', message: `cannot reach hub ${this.hub}: ${messageOf(why)} If it is gone for good, \`reach retire ${this.hub}\` takes it off the list.` })
     }
     this.isUp = this.hasNews = false
     this.owed.clear()

@@ -25,11 +25,12 @@ import type { Watchtower } from './alerts/watchtower.ts'
 import type { Authority } from './authority.ts'
 import type { Canvass } from './canvass.ts'
 import type { DirectoryService } from './directory-service.ts'
-import type { AgentReport, AuditQuery, AuditReport, CapabilityReport, Hub, HubStatus, HubTokens, InviteOptions, InviteQuery, InviteReport, RevokedInvite, RevokedMember, Routing } from './interface.ts'
+import type { AgentReport, AuditQuery, AuditReport, CapabilityReport, Hub, HubStatus, HubTokens, InviteOptions, InviteQuery, InviteReport, RetiredHub, RetireOptions, RevokedInvite, RevokedMember, RootKeys, Routing } from './interface.ts'
 import type { Invites } from './invites.ts'
 import type { MailboxService } from './mailbox-service.ts'
 import type { Press } from './press.ts'
 import type { Switchboard } from './relay/switchboard.ts'
+import type { Retirements } from './retirements.ts'
 import type { Roll } from './roll.ts'
 import type { RoutingDesk } from './routing-desk.ts'
 import type { Trace, TraceList, TraceQuery, Traffic, TrafficQuery } from './telemetry/interface.ts'
@@ -64,6 +65,7 @@ export interface HubParts {
   press: Press
   canvass: Canvass
   traces: Traces
+  retirements: Retirements
   routing: RoutingDesk
   watchtower: Watchtower
   /** Whether to leave a notice under `REACH_HOME`. */
@@ -104,6 +106,7 @@ export class ReachHub implements Hub {
   }
 
   get addresses (): string[] { return this.#parts.member.addresses }
+  get rootKey (): RootKeys { return this.#running().authority.root }
   get url (): string { return this.#http?.url ?? '' }
   get token (): string { return this.#parts.tokens.owner }
 
@@ -119,7 +122,7 @@ export class ReachHub implements Hub {
     dht.start()
     await dht.ready
     const { federation } = service
-    await (invite === undefined ? federation.start() : joinNetwork(invite, { authority, member, federation, clock }))
+    await (invite === undefined ? federation.start() : joinNetwork(invite, { authority, member, federation, roll, clock }))
     this.#http = await serveHttp?.(this)
     this.#timers = [every(clock, SWEEP, () => { service.sweep() }), every(clock, DAY, () => { roll.prune() }), this.#parts.mailbox.start()]
     this.#timers.push(every(clock, DAY, () => { service.ratings.review() }), this.#parts.watchtower.start())
@@ -130,7 +133,8 @@ export class ReachHub implements Hub {
   }
 
   async invite (options: InviteOptions = {}): Promise<string> {
-    const { invites, service } = this.#running()
+    const { invites, service, authority } = this.#running()
+    authority.checkInService()
     const invite = invites.make(options, this.#hubs(this.addresses))
     await service.federation.flush()
     return invite
@@ -150,6 +154,10 @@ export class ReachHub implements Hub {
 
   async revokeInvite (idOrText: string, options: { members?: boolean } = {}): Promise<RevokedInvite> {
     return revokeInvite(this.#running(), idOrText, options)
+  }
+
+  async retire (hubId: string, options: RetireOptions = {}): Promise<RetiredHub | undefined> {
+    return this.#running().retirements.retire(hubId, options)
   }
 
   /** For the parts that own a document, such as the policy. They check the body first. */
@@ -176,7 +184,8 @@ export class ReachHub implements Hub {
       addresses: this.addresses,
       uptime: Math.round(platform.clock.monotonic() - this.#startedAt),
       members: roll.members,
-      revoked: roll.revoked,
+      revoked: roll.revocations.size,
+      holdsRootKey: this.rootKey.isHeld,
       agents,
       joined: size,
       hubs: federation.reports,

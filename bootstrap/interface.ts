@@ -2,6 +2,7 @@ import type { AuditQuery, AuditReport, HubTokens, InviteQuery, InviteReport, Iss
 import type { ProbeReport } from './alerts/prober.ts'
 import type { HubTelemetry } from './telemetry/interface.ts'
 import type { AuditOptions } from '../node/audit/audit-log.ts'
+import type { RetiredHub, RetireOptions, RootKeys } from './keys-interface.ts'
 import type { HttpAccess } from '../node/http/settings.ts'
 import type { ProofOptions } from '../node/identity/proof-files.ts'
 import type { Adapter, Observable, TelemetryOptions } from '../node/interface.ts'
@@ -16,6 +17,7 @@ import type { CachedCapability, Explanation, RouteQuery } from '../protocols/rou
 export type { Alert, ProbeReport }
 export type * from './access/interface.ts'
 export type * from './telemetry/interface.ts'
+export type * from './keys-interface.ts'
 
 export interface HubOptions extends Pick<TelemetryOptions, 'logger'> {
   /** TCP multiaddrs, with `/ws` after those for WebSockets. Default: port 8500 on every interface. Port 0 takes a free one, and the same again after a restart if it can. */
@@ -105,7 +107,7 @@ export interface InviteOptions {
   issuer?: string
   /** Only this subject of the issuer, even if it was revoked before. */
   subject?: string
-  /** Admits a hub, which may do all that this one does but add hubs. Only the hub that made the network makes these. */
+  /** Admits a hub, which may do all that this one does. This hub must hold the root key until the invite is redeemed. */
   hub?: boolean
 }
 
@@ -157,6 +159,7 @@ export interface HubStatus {
   uptime: number
   members: number
   revoked: number
+  holdsRootKey: boolean
   /** In the whole network. */
   agents: Record<Presence, number>
   /** How many of those are joined to this hub. */
@@ -216,6 +219,9 @@ export interface Hub extends HubTelemetry, Observable, AsyncDisposable {
   audit(query?: AuditQuery): Promise<AuditReport>
   /** Revokes a peer id, or every replica with a name, and closes their invites to new keys. */
   revoke(nameOrPeerId: string, options?: { tenant?: string }): Promise<RevokedMember[]>
+  /** Takes another hub out of the network for good, with the root key. Its members carry on. Undefined if it was retired already. */
+  retire(hubId: string, options?: RetireOptions): Promise<RetiredHub | undefined>
+  readonly rootKey: RootKeys
   /** Replaces the network's routing file, from a path or the parsed object. Resolves once the members that the hub can reach have it. */
   applyRouting(routing: string | Partial<Routing>): Promise<void>
   routing(): Routing

@@ -80,7 +80,7 @@ export class Invites {
   checkIssuer (invite: Invite): void {
     const { trust } = this.parts.authority
     if (!trust.isHub(invite.issuer)) { throw refusal('foreign', 'the invite was not made by this network.') }
-    if (trust.isRevoked(invite.issuer)) { throw refusal('closed', 'the hub that made the invite was revoked.') }
+    if (trust.isRevoked(invite.issuer)) { throw refusal('closed', 'the hub that made the invite was retired.') }
   }
 
   /** From now on no open invite admits the name. Call it within a transaction. */
@@ -138,6 +138,6 @@ export class Invites {
     if (name !== '*' || tenant !== DEFAULT_TENANT || roles.length > 0 || !provide || relay) {
       throw new ReachError('INVALID_CONFIG', 'invite: a hub serves every tenant, and is a relay too, so its invite takes no name, tenant, roles, provide or relay.')
     }
-    this.parts.authority.checkHoldsRoot()
+    this.parts.authority.root.signer()
   }
 }

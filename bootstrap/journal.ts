@@ -26,6 +26,10 @@ export class Journal {
     this.onNote?.()
   }
 
+  drop (kind: Fact['kind'], subject: string): void {
+    this.database.run('DELETE FROM journal WHERE kind = ? AND subject = ?', kind, subject)
+  }
+
   after (cursor: number): { facts: Fact[], cursor: number, more: boolean } {
     const rows = cursor >= this.last ? [] : this.database.all(row, 'SELECT seq, fact FROM journal WHERE seq > ? ORDER BY seq LIMIT ?', cursor, PAGE)
     return { facts: facts.parse(rows.map(({ fact }) => decode(fact))), cursor: rows.at(-1)?.seq ?? cursor, more: rows.length === PAGE }

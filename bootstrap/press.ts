@@ -15,11 +15,16 @@ export class Press {
 
   /** Signs and stores a new edition, which starts to spread. A body that has not changed makes none. */
   write (name: string, body: unknown): Document {
-    const { documents } = this.member
-    const known = documents.get(name)
+    const known = this.member.documents.get(name)
     if (known !== undefined && !this.authority.trust.isRevoked(known.hub) && isDeepStrictEqual(known.body, body)) { return known }
+    return this.sign(name, body)
+  }
+
+  /** Makes a new edition, whatever the body. */
+  sign (name: string, body: unknown): Document {
+    const { documents } = this.member
     // The clock carries the counter past editions that this hub has missed, behind a partition or in a backup.
-    const counter = Math.max((known?.counter ?? 0) + 1, Math.floor(this.clock.now()))
+    const counter = Math.max((documents.get(name)?.counter ?? 0) + 1, Math.floor(this.clock.now()))
     documents.adopt(this.authority.document(name, counter, body))
     return documents.get(name) as Document
   }

@@ -1,16 +1,17 @@
 import { z } from 'zod'
-import { blob } from '../node/database.ts'
 import { quote } from '../protocols/field-path.ts'
 import { MAX_HUBS } from '../protocols/hubs.ts'
 import { DAY } from '../protocols/limits.ts'
 import { entranceOf } from '../protocols/membership/attestation.ts'
 import { readInvite } from '../protocols/membership/invite.ts'
-import { REVOCATION, REVOCATION_LIFE } from '../protocols/membership/revocation.ts'
+import { termsMark } from '../protocols/membership/retirement.ts'
 import { denial } from '../protocols/membership/trust.ts'
 import { isPattern, peerId } from '../protocols/names.ts'
 import { nearNames } from '../protocols/near-names.ts'
 import { ReachError } from '../protocols/reach-error.ts'
 import { attestedAdmission, attestedRenewal } from './access/attested.ts'
+import { Admissions } from './admissions.ts'
+import { Revocations } from './revocations.ts'
 import type { Proven } from './access/issuers.ts'
 import type { Authority, Membership } from './authority.ts'
 import type { Invites } from './invites.ts'
@@ -27,7 +28,6 @@ const KEEP_LAPSED = 90 * DAY
 
 const memberRow = z.object({ id: z.string(), tenant: z.string(), name: z.string(), invite: z.string() })
 const datedRow = memberRow.extend({ expires: z.number() })
-const signedRow = z.object({ signed: blob })
 
 export type MemberRecord = z.output<typeof memberRow>
 
@@ -43,10 +43,15 @@ export interface RollParts {
 
 /** Who has been admitted, and who has been revoked, by any hub. Every change is on the disk before it is answered. */
 export class Roll {
+  readonly admissions: Admissions
+  readonly revocations: Revocations
+  /** The hub whose roll this one is copying, on its first start. Only its word is taken for when things happened. */
+  sponsor?: string
   private size = 0
 
   constructor (private readonly parts: RollParts) {
-    for (const { signed } of parts.database.all(signedRow, 'SELECT signed FROM revocations')) { parts.authority.trust.revoke(signed) }
+    this.admissions = new Admissions(parts.database, parts.clock)
+    this.revocations = new Revocations({ ...parts, trust: parts.authority.trust })
     this.prune()
   }
 
@@ -54,21 +59,18 @@ export class Roll {
     return this.count('members WHERE NOT hub AND id NOT IN (SELECT id FROM revocations)')
   }
 
-  get revoked (): number {
-    return this.count('revocations')
-  }
-
-  /** The revocations whose keys may still hold a valid credential. */
-  recentRevocations (): Buffer[] {
-    return this.parts.database.all(signedRow, 'SELECT signed FROM revocations WHERE at > ?', this.parts.clock.now() - REVOCATION_LIFE).map(({ signed }) => signed)
+  /** Those that were added, retired or not. */
+  get hubs (): string[] {
+    return this.parts.database.all(memberRow, 'SELECT * FROM members WHERE hub').map(({ id }) => id)
   }
 
   /** For a hub, `signed` is its certificate. `peer` is proven by the connection. */
   enrol (request: EnrolmentRequest, peer: string, proven?: Proven): Credential {
     const { database, authority } = this.parts
+    authority.checkInService()
     return database.durably(() => {
       const issued = authority.issue('renew' in request ? attestedRenewal(this.renewal(request.renew, peer), proven) : this.admission(request.invite, request.name, peer, proven))
-      this.record({ ...issued, invite: entranceOf(issued) })
+      this.record({ ...issued, invite: entranceOf(issued), hub: issued.kind === 'hub', mark: termsMark(issued) })
       return { ...issued, signed: issued.kind === 'hub' ? authority.certify(peer) : issued.signed }
     })
   }
@@ -84,23 +86,26 @@ export class Roll {
   admittedBy (invite: string): string[] {
     const { database, authority } = this.parts
     const admitted = database.all(z.object({ id: z.string() }), 'SELECT id FROM members WHERE invite = ?1 OR invite GLOB ?2 UNION SELECT member FROM former_invites WHERE invite = ?1 OR invite GLOB ?2', invite, `${invite}.*`)
-    return admitted.map(({ id }) => id).filter(id => !authority.trust.isRevoked(id) && id !== authority.key.id)
+    return admitted.map(({ id }) => id).filter(id => !authority.trust.isRevoked(id) && !authority.trust.isHub(id))
   }
 
   /** Takes another hub's facts, with `alongside` in the same transaction. Returns who is newly revoked. */
-  merge (facts: Fact[], alongside: () => void): Revoked[] {
+  merge (facts: Fact[], from: string, alongside: () => void): Revoked[] {
     const { database, invites, clock } = this.parts
+    const isDated = from === this.sponsor
     return database.durably(() => {
       alongside()
       return facts.flatMap(fact => {
-        if (fact.kind === 'revocation') { return this.recordRevocation(fact.signed) }
+        if (fact.kind === 'revocation') { return this.recordRevocation(fact.signed, isDated) }
         if (fact.kind === 'name') { invites.reserve(fact) }
         if (fact.kind === 'invite') { invites.book.merge(fact.terms, fact.revoked) }
         const known = fact.kind === 'member' ? this.member(fact.id) : undefined
         if (fact.kind === 'member' && fact.expires > (known?.expires ?? clock.now() - KEEP_LAPSED)) {
           if (known?.invite !== fact.invite) { invites.book.countUse(fact.invite) }
           this.size += Number(known === undefined)
-          this.record(fact)
+          this.record({ ...fact, heard: isDated ? fact.heard : undefined })
+        } else if (fact.kind === 'member' && known !== undefined) {
+          this.admissions.note(fact.id, fact.mark)
         }
         return []
       })
@@ -113,12 +118,12 @@ export class Roll {
     database.run('DELETE FROM journal WHERE kind = ? AND subject NOT IN (SELECT id FROM members)', 'member')
     database.run('DELETE FROM former_invites WHERE member NOT IN (SELECT id FROM members)')
     this.parts.invites.book.prune()
+    this.admissions.prune()
     this.size = this.count('members')
   }
 
   private find (who: string, tenant?: string): MemberRecord[] {
     const { database, authority } = this.parts
-    if (who === authority.key.id) { throw new ReachError('INVALID_INPUT', 'a hub cannot revoke itself.') }
     const found = database.all(memberRow, 'SELECT * FROM members WHERE id = ?1 OR (name = ?1 AND NOT hub)', who).filter(member => member.tenant === (tenant ?? member.tenant))
     // A key can be revoked before this hub has seen it, or after it has forgotten it.
     if (found.length === 0 && peerId.safeParse(who).success) { return [{ id: who, name: who, tenant: tenant ?? '', invite: '' }] }
@@ -137,8 +142,9 @@ export class Roll {
     const { trust } = this.parts.authority
     const credential = trust.openCredential(signed)
     if (credential.id !== peer || credential.kind === 'hub') { throw denial('stranger', 'a credential is renewed only for its own key.') }
-    trust.checkNotRevoked(credential)
-    return credential
+    trust.checkNotVoid(credential)
+    // So that what a stolen hub signed gains nothing by being renewed here.
+    return { ...credential, vouchers: [...credential.vouchers, credential.issuer] }
   }
 
   private admission (text: string, name: string, id: string, proven?: Proven): Membership {
@@ -149,10 +155,10 @@ export class Roll {
     if (invite.kind === 'hub' && invite.issuer !== authority.key.id) { throw denial('stranger', 'a hub\'s invite is redeemed only by the hub that made it.') }
     const known = this.member(id)
     // The first hub is on no roll.
-    if (invite.kind === 'hub' && known === undefined && this.count('members WHERE hub AND id NOT IN (SELECT id FROM revocations)') + 1 >= MAX_HUBS) {
-      throw new ReachError('OVERLOADED', `the network has ${MAX_HUBS} hubs, which is the limit. Revoke those that are gone.`)
+    if (invite.kind === 'hub' && known === undefined && this.hubs.filter(hub => !authority.trust.isRevoked(hub)).length + 1 >= MAX_HUBS) {
+      throw new ReachError('OVERLOADED', `the network has ${MAX_HUBS} hubs, which is the limit. Retire those that are gone.`)
     }
-    const membership = attestedAdmission({ ...invite, id, name, named: !isPattern(invite.name), invite: invite.id }, invite.attestation, proven)
+    const membership = attestedAdmission({ ...invite, id, name, named: !isPattern(invite.name), invite: invite.id, vouchers: [invite.issuer] }, invite.attestation, proven)
     // A key whose answer was lost asks again, and spends nothing.
     if (known?.invite !== entranceOf(membership) || known.name !== name) { invites.spend(invite, membership) }
     if (known === undefined && ++this.size > MAX_MEMBERS) { throw new ReachError('OVERLOADED', `the hub has ${MAX_MEMBERS} members on its roll, which is the limit.`) }
@@ -163,27 +169,24 @@ export class Roll {
     return this.parts.database.all(datedRow, 'SELECT * FROM members WHERE id = ?', id)[0]
   }
 
-  private record ({ id, tenant, name, invite, expires, kind, hub = kind === 'hub' }: MemberRecord & { expires: number, kind: string, hub?: boolean }): void {
+  private record ({ id, tenant, name, invite, expires, hub, mark, heard }: MemberRecord & { expires: number, hub: boolean, mark: Buffer, heard?: number }): void {
     const { database, journal, authority } = this.parts
     database.run('INSERT OR IGNORE INTO former_invites SELECT id, invite FROM members WHERE id = ? AND invite != ?', id, invite)
     database.run('INSERT OR REPLACE INTO members VALUES (?, ?, ?, ?, ?, ?)', id, tenant, name, invite, expires, Number(hub))
     // A hub that revoked the key without knowing the member could not close its invite.
     if (authority.trust.isRevoked(id)) { database.run('UPDATE revocations SET invite = ? WHERE id = ? AND invite = ?', invite, id, '') }
-    journal.note(id, { kind: 'member', id, tenant, name, invite, expires, hub })
+    journal.note(id, { kind: 'member', id, tenant, name, invite, expires, hub, mark, heard: this.admissions.note(id, mark, heard) })
   }
 
-  /** Returns the member, unless it was revoked before. */
-  private recordRevocation (signed: Buffer): Revoked[] {
-    const { database, journal, authority } = this.parts
-    const { content: { id, invite, at, certificate }, signer } = REVOCATION.open(signed)
-    authority.trust.checkHub(signer, certificate)
-    const member = this.member(id) ?? { id, name: id, tenant: '', invite }
-    if (database.all(z.object({}), 'INSERT OR IGNORE INTO revocations VALUES (?, ?, ?, ?) RETURNING 1', id, invite === '' ? member.invite : invite, at, signed).length === 0) { return [] }
-    journal.note(id, { kind: 'revocation', signed })
+  /** Returns the member, unless that revocation was known. */
+  private recordRevocation (signed: Buffer, isDated = false): Revoked[] {
+    const { database, invites } = this.parts
+    const id = this.revocations.record(signed, isDated, id => this.member(id)?.invite ?? '')
+    if (id === undefined) { return [] }
     // It holds every invite that it ever came by, and the hub that revoked it named only the last that it knew of.
     const held = database.all(z.object({ invite: z.string() }), 'SELECT invite FROM former_invites WHERE member = ?1 UNION SELECT invite FROM members WHERE id = ?1', id)
-    for (const other of held.filter(other => !this.parts.invites.isClosed(other.invite))) { this.parts.invites.book.revoke(other.invite) }
-    return [{ ...member, signed }]
+    for (const other of held.filter(other => !invites.isClosed(other.invite))) { invites.book.revoke(other.invite) }
+    return [{ ...this.member(id) ?? { id, name: id, tenant: '', invite: '' }, signed }]
   }
 
   private count (from: string): number {

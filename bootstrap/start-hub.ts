@@ -18,7 +18,7 @@ import { Issuers } from './access/issuers.ts'
 import { Tokens } from './access/tokens.ts'
 import { Watchtower } from './alerts/watchtower.ts'
 import { webhookSetting } from './alerts/webhook.ts'
-import { Authority } from './authority.ts'
+import { Authority, RETIRED } from './authority.ts'
 import { Canvass } from './canvass.ts'
 import { DirectoryService } from './directory-service.ts'
 import { HUB_FORMAT } from './hub-format.ts'
@@ -29,6 +29,7 @@ import { MailboxService } from './mailbox-service.ts'
 import { Press } from './press.ts'
 import { servePaths } from './relay/path-service.ts'
 import { Switchboard, relayRateSetting } from './relay/switchboard.ts'
+import { Retirements } from './retirements.ts'
 import { serveRollCall } from './roll-call.ts'
 import { Roll } from './roll.ts'
 import { RoutingDesk, loadRouting } from './routing-desk.ts'
@@ -61,6 +62,9 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const issuers = new Issuers(options.issuers, platform)
   const authority = new Authority(database, platform, invite)
   const { key, trust } = authority
+  // First, since the retirements among them decide which revocations and cards stand.
+  const documents = new Documents(database, trust, clock)
+  if (trust.isRevoked(key.id)) { throw new ReachError('INVALID_CONFIG', RETIRED) }
   const journal = new Journal(database, clock)
   const actor = new Actor()
   const tokens = new Tokens({ database, platform, events, actor })
@@ -71,7 +75,7 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
     events,
     key,
     trust,
-    documents: new Documents(database, trust),
+    documents,
     listen: await stickyPorts(options.listen, database, platform.network),
     announce: options.announce,
     isRelay: true,
@@ -87,6 +91,7 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   })
   const press = new Press(authority, member, clock)
   const service: DirectoryService = new DirectoryService({ platform, database, trust, events, member, roll, journal, press, actor })
+  const retirements = new Retirements({ clock, events, database, authority, actor, roll, member, press, service })
   const switchboard = new Switchboard({ member, clock, events, rate: options.relayRate })
   servePaths({ platform, events, member, directory: service.directory })
   const routing = new RoutingDesk({ clock, events, database, member, service, press })
@@ -98,12 +103,12 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const watchtower = new Watchtower({ clock, events, database, member, service, network: trust.network, webhook: options.webhook })
   const { http } = options
   const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, { platform, events, tokens, actor })
-  return { platform, events, database, authority, actor, audit, tokens, issuers, invites, roll, member, service, mailbox, switchboard, press, canvass, traces, routing, watchtower, serveHttp, httpCert: http?.cert === undefined ? undefined : resolve(http.cert), isOnDisk: options.dataDir !== false }
+  return { platform, events, database, authority, actor, audit, tokens, issuers, invites, roll, member, service, mailbox, switchboard, press, retirements, canvass, traces, routing, watchtower, serveHttp, httpCert: http?.cert === undefined ? undefined : resolve(http.cert), isOnDisk: options.dataDir !== false }
 }
 
 /** The invite, if this hub has still to join with it. It has joined once it has said where it is. */
-function stillNeeded (invite: Invite | undefined, { authority, member }: HubParts, database: Database): Invite | undefined {
-  if (database.setting('root') !== undefined || member.documents.get(hubDocument(authority.key.id)) !== undefined) { return undefined }
+function stillNeeded (invite: Invite | undefined, { authority, member }: HubParts): Invite | undefined {
+  if (authority.root.isHeld || member.documents.get(hubDocument(authority.key.id)) !== undefined) { return undefined }
   if (invite === undefined) { throw new ReachError('INVALID_CONFIG', 'this hub has not finished joining its network. Start it with its invite once more.') }
   if (invite.kind !== 'hub') {
     throw new ReachError('INVALID_CONFIG', 'that invite does not admit a hub. Make one with `reach invite --hub`; or, to make a new network, give no invite and unset REACH_INVITE.')
@@ -123,7 +128,7 @@ export async function startHub (given: HubOptions, platform: Platform, events = 
   try {
     const parts = await assemble(options, database, platform, events, invite)
     hub = new ReachHub(parts)
-    await hub.start(stillNeeded(invite, parts, database))
+    await hub.start(stillNeeded(invite, parts))
     rememberPorts(options.listen, parts.member.stack.transportManager.getAddrs(), database)
     if (routing !== undefined) { await parts.routing.publishIfEdited(routing) }
     return hub

@@ -98,6 +98,13 @@ export class Database {
     this.run('INSERT OR REPLACE INTO settings VALUES (?, ?)', name, value)
   }
 
+  /** Removes a secret, and leaves no copy of it in the database's free space or its log. */
+  erase (name: string): void {
+    this.durably(() => { this.run('DELETE FROM settings WHERE name = ?', name) })
+    // A row that has moved between pages has left copies, which only rewriting the file is sure to clear.
+    this.folder.sqlite.exec('VACUUM; PRAGMA wal_checkpoint(TRUNCATE)')
+  }
+
   /** A setting that is made once, and kept from then on. */
   settingOr (name: string, make: () => Buffer): Buffer {
     return this.setting(name) ?? this.durably(() => {

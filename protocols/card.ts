@@ -85,13 +85,19 @@ export function signCard (fields: Omit<Card, 'id' | 'signed'>, key: SigningKey):
   return { ...fields, id: key.id, signed }
 }
 
-/** Checks the signature and the chain behind it. Expiry is left to the greeting, which sees the newest credential. */
+/** Checks the signature and the chain behind it, and that its agent is a member still. Expiry is left to the greeting, which sees the newest credential. */
 export function openCard (signed: Uint8Array, trust: Trust): Card {
+  const card = readCard(signed, trust)
+  trust.checkNotVoid(card.credential)
+  return card
+}
+
+/** As `openCard`, for an agent that may be a member no more. */
+export function readCard (signed: Uint8Array, trust: Trust): Card {
   if (signed.length > MAX_CARD_BYTES) { throw new ReachError('TOO_LARGE', `a card may take at most ${MAX_CARD_BYTES / MiB} MiB.`) }
   const { content, signer } = CARD.open(signed)
   const credential = trust.openCredential(content.credential)
   if (credential.id !== signer) { throw denial('stranger', `the card of "${credential.name}" is signed by another key.`) }
-  trust.checkNotRevoked(credential)
   const capabilities = new Map((credential.provide ? content.capabilities : []).map(offered => [offered.name, offered]))
   return { ...content, id: signer, credential, capabilities, signed: asBuffer(signed) }
 }

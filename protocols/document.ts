@@ -1,7 +1,10 @@
 import { z } from 'zod'
 import { asBuffer } from './bytes.ts'
 import { service } from './call/service.ts'
+import { describedHub } from './hubs.ts'
 import { MiB } from './limits.ts'
+import { networkOf } from './membership/credential.ts'
+import { MAX_RETIRED_HUBS, retiredBy, retirementBody } from './membership/retirement.ts'
 import { peerId } from './names.ts'
 import { ReachError } from './reach-error.ts'
 import { SignedKind, bytes } from './signing.ts'
@@ -31,15 +34,22 @@ export function isNewer (a: Edition, b: Edition | undefined): boolean {
   return b === undefined || a.counter > b.counter || (a.counter === b.counter && a.hub > b.hub)
 }
 
-/** Throws unless a hub of this network signed it. */
+/** Throws unless a hub of this network signed it, or for a retirement the root key. */
 export function openDocument (signed: Uint8Array, trust: Trust): Document {
   if (signed.length > MAX_DOCUMENT_BYTES) { throw new ReachError('TOO_LARGE', `a document may take at most ${MAX_DOCUMENT_BYTES / MiB} MiB.`) }
   const { content: { name, counter, body, certificate }, signer } = DOCUMENT.open(signed)
-  trust.checkHub(signer, certificate)
+  if (retiredBy(name) === undefined) {
+    trust.checkHub(signer, certificate)
+    if ((describedHub(name) ?? signer) !== signer) { throw new Error('only a hub says where it is') }
+  } else {
+    if (networkOf(signer) !== trust.network) { throw new Error('only the root key retires a hub') }
+    retirementBody.parse(body)
+  }
   return { name, counter, hub: signer, body, signed: asBuffer(signed) }
 }
 
-const documents = z.array(bytes).max(MAX_DOCUMENTS)
+const MAX_NAMES = MAX_DOCUMENTS + MAX_RETIRED_HUBS
+const documents = z.array(bytes).max(MAX_NAMES)
 
 /** Between any two members. The asker says what it has, and each gives the other what it lacks. */
-export const TRADE = service('$documents.trade', z.object({ have: z.array(edition).max(MAX_DOCUMENTS), documents }), z.object({ want: z.array(name).max(MAX_DOCUMENTS), documents }))
+export const TRADE = service('$documents.trade', z.object({ have: z.array(edition).max(MAX_NAMES), documents }), z.object({ want: z.array(name).max(MAX_NAMES), documents }))

@@ -49,7 +49,7 @@ export interface Outcome {
 export interface Change {
   kind: Exclude<AuditKind, 'call'>
   action: string
-  /** `token/NAME`, `hub/ID`, `invite/ID`, `stranger`, `hub` for the hub itself, or `program` for the one that it runs in. */
+  /** `token/NAME`, `hub/ID`, `invite/ID`, `stranger`, `root key`, `hub` for the hub itself, or `program` for the one that it runs in. */
   by: string
   /** The member that it was done to. */
   member?: { id: string, name: string, tenant: string }

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { service } from './call/service.ts'
 import { presence } from './directory.ts'
 import { inviteContent } from './membership/invite.ts'
+import { markSchema } from './membership/retirement.ts'
 import { peerId, plainName } from './names.ts'
 import { vote } from './ratings.ts'
 import { bytes } from './signing.ts'
@@ -18,7 +19,7 @@ export type InviteTerms = z.output<typeof inviteTerms>
 
 /** What one hub has decided, and every hub must know. Facts merge in any order, and any number of times. */
 const fact = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('member'), id: peerId, tenant: plainName, name: plainName, invite: inviteId, expires: z.number(), hub: z.boolean() }),
+  z.object({ kind: z.literal('member'), id: peerId, tenant: plainName, name: plainName, invite: inviteId, expires: z.number(), hub: z.boolean(), mark: markSchema, heard: z.number() }),
   z.object({ kind: z.literal('revocation'), signed: bytes }),
   /** An invite names this outright, so no open invite may claim it. */
   z.object({ kind: z.literal('name'), tenant: plainName, name: plainName }),

@@ -13,13 +13,18 @@ export const SMALL_NETWORK = 100
 const HUB_PREFIX = 'hub:'
 const hubBody = z.object({ addresses: addressList })
 
-/** Each hub says where it is in a document of its own. One with no address has been retired. */
+/** Each hub says where it is in a document of its own, which no other may sign. */
 export function hubDocument (id: string): string {
   return HUB_PREFIX + id
 }
 
+/** The hub that a document of this name describes, if it is such a one. */
+export function describedHub (name: string): string | undefined {
+  return name.startsWith(HUB_PREFIX) ? name.slice(HUB_PREFIX.length) : undefined
+}
+
 export function listedHubs (documents: Document[]): HubAddress[] {
-  return documents.filter(({ name }) => name.startsWith(HUB_PREFIX)).map(({ name, body }) => ({ id: name.slice(HUB_PREFIX.length), addresses: hubBody.safeParse(body).data?.addresses ?? [] }))
+  return documents.filter(({ name }) => describedHub(name) !== undefined).map(({ hub, body }) => ({ id: hub, addresses: hubBody.safeParse(body).data?.addresses ?? [] }))
 }
 
 /** The hubs in the order in which a member prefers them. Members spread evenly, and a new hub moves only its own share. */

@@ -12,6 +12,11 @@ export const HEARTBEAT = 20 * SECOND
 export const INVITE_LIFE = 7 * DAY
 export const CREDENTIAL_LIFE = 7 * DAY
 
+/** For a count that starts from the clock. The limit moves with the clock, so no peer can leave such a count without a successor. */
+export function isFarAhead (count: number, now: number): boolean {
+  return !(count <= now + 36_500 * DAY)
+}
+
 export const MAX_VALUE_BYTES = 64 * MiB
 export const MAX_VALUE_DEPTH = 100
 /** An empty object takes one byte on the wire and about 60 in memory, so bytes alone do not bound a value. */

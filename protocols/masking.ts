@@ -13,7 +13,7 @@ const NAMED_VALUE = new RegExp(String.raw`((?:${WORDS})[\w-]{0,32}\\?["']? {0,4}
 
 const KNOWN_SHAPES = [
   /(?<=\bBearer )[\w.~+/-]{8,}=*/gi,
-  /reach[1t]_[\w-]+/g,
+  /reach(?:[1t]|root1)_[\w-]+/g,
   // A JWT.
   /(?<![\w-])eyJ[\w-]+\.[\w-]+\.[\w-]*/g,
   // The password in a URL.

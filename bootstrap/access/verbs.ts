@@ -3,7 +3,7 @@ import { checkSettings, settings } from '../../node/options.ts'
 import { waitUpTo } from '../../protocols/clock.ts'
 import { quote } from '../../protocols/field-path.ts'
 import { SECOND } from '../../protocols/limits.ts'
-import { plainName } from '../../protocols/names.ts'
+import { DEFAULT_TENANT, plainName } from '../../protocols/names.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import type { HubParts } from '../hub.ts'
 import type { InviteQuery, InviteReport, RevokedInvite, RevokedMember } from '../interface.ts'
@@ -23,6 +23,8 @@ async function cutOff ({ platform, service }: HubParts, revoked: Revoked[]): Pro
 
 export async function revokeMember (parts: HubParts, nameOrPeerId: string, options: { tenant?: string }): Promise<RevokedMember[]> {
   checkSettings(revokeArguments, { nameOrPeerId, options }, 'revoke')
+  parts.authority.checkInService()
+  if (parts.authority.trust.isHub(nameOrPeerId)) { return await parts.retirements.retire(nameOrPeerId, {}) === undefined ? [] : [{ id: nameOrPeerId, name: 'hub', tenant: DEFAULT_TENANT }] }
   return cutOff(parts, parts.roll.revoke(nameOrPeerId, options.tenant))
 }
 

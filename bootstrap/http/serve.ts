@@ -6,6 +6,7 @@ import { quote } from '../../protocols/field-path.ts'
 import { ReachError, codeOf } from '../../protocols/reach-error.ts'
 import { accessApi } from './access-api.ts'
 import { adminApi } from './api.ts'
+import { keysApi } from './keys-api.ts'
 import { requireScopes } from './scopes.ts'
 import { telemetryApi } from './telemetry.ts'
 import type { ScopeParts } from './scopes.ts'
@@ -25,6 +26,7 @@ export async function serveHttp (hub: Hub, on: Endpoint & HttpAccess, parts: Sco
   app.route('/api/v1', accessApi(hub))
   app.route('/api/v1', adminApi(hub))
   app.route('/api/v1', telemetryApi(hub))
+  app.route('/api/v1', keysApi(hub))
 
   app.notFound(({ req }) => errorReply(new ReachError('INVALID_INPUT', `the hub has no route ${req.method} ${quote(req.path)}.`), 404))
   app.onError(err => {

@@ -19,6 +19,7 @@ export function register (program: Command): void {
         ['hub', status.id],
         ...status.addresses.map(address => ['address', address]),
         ['http', client.url],
+        ['root key', status.holdsRootKey ? 'held here; `reach root --help` says how to keep it elsewhere' : 'not held here'],
         ['uptime', ms(status.uptime, { long: true })],
         ['members', `${status.members}, and ${status.revoked} revoked`],
         ['agents', counts(status.agents)],

@@ -132,6 +132,12 @@ export class Cache {
     this.unlist(known)
   }
 
+  strikeAll (isStruck: (card: Card) => boolean): void {
+    for (const [id, { card }] of this.providers) {
+      if (isStruck(card)) { this.strike(id) }
+    }
+  }
+
   private * rostersOf ({ credential, capabilities, topics }: Card): Generator<[Roster, Capability]> {
     for (const capability of [...capabilities.values(), ...topicKeys(topics).map(name => ({ name }))]) {
       const roster = this.roster(credential.tenant, capability.name)

@@ -2,6 +2,7 @@ import { GET_CARD, openCard } from '../../protocols/card.ts'
 import { sleep, waitUpTo } from '../../protocols/clock.ts'
 import { CHANGED, WATCH } from '../../protocols/directory.ts'
 import { SECOND } from '../../protocols/limits.ts'
+import { retiredBy } from '../../protocols/membership/retirement.ts'
 import { denial } from '../../protocols/membership/trust.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { placingDelay } from './advertiser.ts'
@@ -54,6 +55,9 @@ export class Finder {
       if (from.kind !== 'hub') { throw denial('stranger', 'only a hub pushes changes.') }
       this.revoke(revocations)
       if (from.id === this.source) { this.apply(listings) }
+    })
+    parts.member.documents.onChange(({ name }) => {
+      if (retiredBy(name) !== undefined) { parts.cache.strikeAll(({ credential }) => parts.identity.trust.isVoid(credential)) }
     })
   }
 
@@ -219,7 +223,7 @@ export class Finder {
     try {
       const card = cached?.signed.equals(signed) === true ? cached : openCard(signed, identity.trust)
       if (card.id !== id) { throw denial('stranger', 'the card is another agent\'s.') }
-      identity.trust.checkNotRevoked(card.credential)
+      identity.trust.checkNotVoid(card.credential)
       return card
     } catch {
       events.refuse('card', id)

@@ -34,7 +34,7 @@ export class HubJoin {
   /** The agent's hubs, best first. */
   ranked (): string[] {
     const { identity } = this.parts
-    const hubs = byPreference(identity.key.id, identity.hubs.map(({ id }) => id).filter(id => !identity.trust.isRevoked(id)))
+    const hubs = byPreference(identity.key.id, identity.hubs.map(({ id }) => id))
     const { redeemer } = identity
     return redeemer === undefined ? hubs : [redeemer, ...hubs.filter(hub => hub !== redeemer && identity.isEnrolled)]
   }

@@ -24,7 +24,7 @@ import type { Platform } from '../platform/platform.ts'
 export const AGENT_FORMAT: Format = {
   owner: 'agent',
   id: 0x52656141,
-  migrations: ['CREATE TABLE revocations (id TEXT PRIMARY KEY, at REAL NOT NULL, signed BLOB NOT NULL) STRICT', DOCUMENTS_TABLE, SESSION_TABLES]
+  migrations: ['CREATE TABLE revocations (id TEXT NOT NULL, signer TEXT NOT NULL, at REAL NOT NULL, signed BLOB NOT NULL, PRIMARY KEY (id, signer)) STRICT', DOCUMENTS_TABLE, SESSION_TABLES]
 }
 
 /** The network that a folder belongs to, once its agent has enrolled. */
@@ -55,7 +55,7 @@ export class Identity {
     // Stored before it is used, so that a retry after a crash spends no second use of the invite.
     this.key = new SigningKey(database.settingOr('seed', () => platform.random.bytes(SEED_BYTES)))
     this.trust = new Trust(network, platform.clock)
-    this.documents = new Documents(database, this.trust)
+    this.documents = new Documents(database, this.trust, platform.clock)
     this.relays = relayList.parse(JSON.parse(database.setting('relays')?.toString() ?? '[]'))
     this.documents.onChange(() => { this.merged = undefined })
     this.named = z.array(hubAddress).parse(JSON.parse(database.setting('hubs')?.toString() ?? '[]'))
@@ -83,9 +83,8 @@ export class Identity {
   /** Those that the network lists, and those that were only named to this agent, but for any that were retired. */
   get hubs (): HubAddress[] {
     if (this.merged !== undefined) { return this.merged }
-    const listed = listedHubs(this.documents.all)
-    const all = [...listed, ...this.named]
-    const ids = new Set(all.map(({ id }) => id).filter(id => !listed.some(hub => hub.id === id && hub.addresses.length === 0)))
+    const all = [...listedHubs(this.documents.all), ...this.named]
+    const ids = new Set(all.map(({ id }) => id).filter(id => !this.trust.isRevoked(id)))
     return (this.merged = [...ids].map(id => ({ id, addresses: [...new Set(all.flatMap(hub => hub.id === id ? hub.addresses : []))].slice(0, MAX_ADDRESSES) })))
   }
 
@@ -103,12 +102,12 @@ export class Identity {
     return this.current
   }
 
-  /** What to ask a hub for, if the credential is missing, outdated or half spent. */
+  /** What to ask a hub for, if the credential is missing, outdated, half spent or a retired hub's. */
   needFrom (hub: string): EnrolmentRequest | undefined {
     const proof = (source?: ProofSource): Pick<EnrolmentRequest, 'proof'> => source === undefined ? {} : { proof: this.proofs.read(source, this.key.id, hub) }
     if (this.invite !== undefined && hub === (this.redeemer ?? hub)) { return { invite: this.invite.text, name: this.name, ...proof(this.invite.attestation) } }
-    const { attested, signed } = this.credential
-    const isDue = this.clock.now() >= renewalTime(this.credential) || (attested !== undefined && !this.isFresh)
+    const { attested, signed, issuer } = this.credential
+    const isDue = this.clock.now() >= renewalTime(this.credential) || this.trust.isRevoked(issuer) || (attested !== undefined && !this.isFresh)
     return isDue ? { renew: signed, ...proof(attested) } : undefined
   }
 
@@ -147,8 +146,8 @@ export class Identity {
     this.database.set('relays', Buffer.from(JSON.stringify(relays)))
   }
 
-  remember ({ id, at, signed }: Revocation): void {
-    this.database.run('INSERT OR IGNORE INTO revocations VALUES (?, ?, ?)', id, at, signed)
+  remember ({ id, signer, at, signed }: Revocation): void {
+    this.database.run('INSERT OR IGNORE INTO revocations VALUES (?, ?, ?, ?)', id, signer, at, signed)
   }
 
   close (): void {

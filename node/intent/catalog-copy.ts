@@ -49,7 +49,7 @@ export class CatalogCopy {
   get entries (): CatalogEntry[] {
     const { credential, trust } = this.parts.identity
     const listed = [...this.listed.values()].filter(({ provider }) => this.survey?.cards.has(provider) !== true)
-    const cards = [...this.survey?.cards.values() ?? []].filter(({ id }) => !trust.isRevoked(id))
+    const cards = [...this.survey?.cards.values() ?? []].filter(card => !trust.isVoid(card.credential))
     const surveyed = cards.flatMap(card => Array.from(callableOn(card, credential), capability => ({ capability, id: card.id })))
     return [...listed, ...surveyed.slice(0, MAX_ENTRIES).map(({ capability, id }) => entryOf(capability, id, this.terms.wanted))]
   }

@@ -47,7 +47,7 @@ export class DocumentTrade {
       this.take(given, from.id)
       const theirs = new Map(have.map(edition => [edition.name, edition]))
       return {
-        want: have.filter(edition => isNewer(edition, documents.get(edition.name))).map(({ name }) => name),
+        want: have.filter(edition => documents.wants(edition)).map(({ name }) => name),
         documents: page(documents.all.filter(document => isNewer(document, theirs.get(document.name))))
       }
     })

@@ -9,6 +9,7 @@ import { every } from '../../protocols/clock.ts'
 import { MINUTE } from '../../protocols/limits.ts'
 import { ENROLMENT } from '../../protocols/membership/enrolment.ts'
 import { GREETING, Gate } from '../../protocols/membership/gate.ts'
+import { retiredBy } from '../../protocols/membership/retirement.ts'
 import { HOP_PROTOCOL, PING, STOP_PROTOCOL } from '../../protocols/relay.ts'
 import { sharedController } from '../../protocols/shared-controller.ts'
 import { Paths } from '../paths/paths.ts'
@@ -89,6 +90,10 @@ export class Member {
     this.callee = new Callee(clock, events, epoch, (run, input) => {
       if (isService(run.arrival.capability)) { void this.services.serve(run, input) } else { options.serve(run, input) }
     })
+    this.documents.onChange(({ name }) => {
+      const hub = retiredBy(name)
+      if (hub !== undefined) { this.cutOff([hub, ...[...this.gate.members()].filter(([, credential]) => trust.isVoid(credential)).map(([, { id }]) => id)]) }
+    })
   }
 
   /** Aborts when the member stops. */
@@ -135,11 +140,7 @@ export class Member {
   /** Honours a hub's revocation, and cuts the member off. Undefined if it was known. */
   revoke (signed: Uint8Array): Revocation | undefined {
     const revocation = this.options.trust.revoke(signed)
-    if (revocation !== undefined) {
-      this.callee.evict(revocation.id, { code: 'CANCELLED', message: 'the caller was revoked.' })
-      this.paths.hangUp(revocation.id, 'the member was revoked')
-      this.onRevoked?.()
-    }
+    if (revocation !== undefined) { this.cutOff([revocation.id]) }
     return revocation
   }
 
@@ -153,6 +154,14 @@ export class Member {
     await this.paths.circuits.stop()
     await this.stack.stop()
     this.gate.close()
+  }
+
+  private cutOff (members: string[]): void {
+    for (const id of members) {
+      this.callee.evict(id, { code: 'CANCELLED', message: 'the caller was revoked.' })
+      this.paths.hangUp(id, 'the member was revoked')
+    }
+    this.onRevoked?.()
   }
 
   private hello (): Hello {

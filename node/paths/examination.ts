@@ -35,7 +35,7 @@ function hubLink ({ member, identity, hubFailure }: ExaminationParts, hub?: stri
 
 function credential ({ identity: { credential, trust }, platform }: ExaminationParts): Verdict {
   const until = new Date(credential.expires).toISOString()
-  if (trust.isRevoked(credential.id)) { return fail('it was revoked', 'Join again with a new invite and an empty data folder.') }
+  if (trust.isVoid(credential)) { return fail('it was revoked', 'Join again with a new invite and an empty data folder.') }
   if (trust.hasExpired(credential)) { return fail(`it expired at ${until}`, 'Bring a hub back, which renews it, and check this host\'s clock.') }
   if (platform.clock.now() > renewalTime(credential) + HOUR) { return warn(`its renewal is overdue, and it expires at ${until}`, 'Bring a hub back before then.') }
   return ok(`tenant "${credential.tenant}", good until ${until}`)

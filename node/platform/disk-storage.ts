@@ -7,10 +7,11 @@ import type { Folder, Storage } from './storage.ts'
 import type Libsql from 'libsql'
 
 const OWNER_FOLDER = 0o700
-const OWNER_FILE = 0o600
+export const OWNER_FILE = 0o600
+export const DATABASE_FILE = 'state.db'
 
 /** Node's recursive mkdir spins for ever where a parent exists and still answers ENOENT, as /proc does. */
-function makeFolder (path: string): void {
+export function makeFolder (path: string): void {
   if (existsSync(path)) { return }
   if (dirname(path) !== path) { makeFolder(dirname(path)) }
   try {
@@ -34,7 +35,7 @@ function claim (path: string): Folder | undefined {
   const lock = openPrivately(join(path, 'lock'))
   try {
     lock.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE')
-    const sqlite = openPrivately(join(path, 'state.db'))
+    const sqlite = openPrivately(join(path, DATABASE_FILE))
     return {
       sqlite,
       release () {

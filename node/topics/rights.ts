@@ -8,7 +8,7 @@ export class Rights {
 
   /** To gossip, fetch bodies and offer feeds at all. */
   toTakePart (who: Credential): ReachError | undefined {
-    if (this.identity.trust.isRevoked(who.id)) { return new ReachError('DENIED', `"${who.name}" was revoked.`) }
+    if (this.identity.trust.isVoid(who)) { return new ReachError('DENIED', `"${who.name}" was revoked.`) }
     if (who.tenant !== this.identity.credential.tenant) { return new ReachError('DENIED', `topics do not cross tenants, and "${who.name}" is in "${who.tenant}".`) }
   }
 

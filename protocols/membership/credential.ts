@@ -4,6 +4,9 @@ import { peerId, plainName } from '../names.ts'
 import { SignedKind, bytes } from '../signing.ts'
 import { attested } from './attestation.ts'
 
+/** Every hub that a network can have, in service or retired. */
+export const MAX_VOUCHERS = 320
+
 /** The root key's word that a key is one of the network's hubs. */
 export const CERTIFICATE = new SignedKind('certificate', 1, z.object({ hub: peerId }))
 
@@ -24,6 +27,8 @@ const content = grant.extend({
   /** The id of the invite that admitted the member. */
   invite: z.string().max(64),
   attested: attested.optional(),
+  /** The other hubs on whose word the membership rests: the maker of its invite, and the signers of its earlier credentials. */
+  vouchers: z.array(peerId).max(MAX_VOUCHERS).default([]),
   issued: z.number(),
   expires: z.number(),
   /** The certificate of the hub that signed this. */

@@ -14,7 +14,7 @@ const content = z.object({
 /** A hub's word that a key is a member no more. */
 export const REVOCATION = new SignedKind('revocation', 1, content)
 
-export type Revocation = z.output<typeof content> & { signed: Buffer }
+export type Revocation = z.output<typeof content> & { signed: Buffer, signer: string }
 
 /** After this, every credential of the revoked key has expired, and only hubs need remember it. */
 export const REVOCATION_LIFE = CREDENTIAL_LIFE + DAY

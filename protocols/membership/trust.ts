@@ -1,8 +1,11 @@
 import { asBuffer } from '../bytes.ts'
+import { CREDENTIAL_LIFE } from '../limits.ts'
 import { ReachError } from '../reach-error.ts'
 import { CERTIFICATE, CREDENTIAL, networkOf } from './credential.ts'
+import { revocationMark, termsMark, upholds } from './retirement.ts'
 import { REVOCATION } from './revocation.ts'
 import type { Credential } from './credential.ts'
+import type { Retirement } from './retirement.ts'
 import type { Revocation } from './revocation.ts'
 import type { Clock } from '../clock.ts'
 
@@ -16,7 +19,9 @@ export function denial (reason: DenialReason, message: string, cause?: unknown):
 export class Trust {
   /** Only the root key can add to this. */
   private readonly hubs = new Set<string>()
-  private readonly revoked = new Set<string>()
+  private readonly retired = new Map<string, Retirement>()
+  /** With the hubs that revoked each. */
+  private readonly revoked = new Map<string, string[]>()
 
   constructor (readonly network: string, private readonly clock: Clock) {}
 
@@ -42,18 +47,33 @@ export class Trust {
   }
 
   checkStanding (credential: Credential): void {
-    this.checkNotRevoked(credential)
+    this.checkNotVoid(credential)
     if (this.hasExpired(credential)) {
-      throw denial('expired', `the credential of "${credential.name}" expired at ${new Date(credential.expires).toISOString()}. It is renewed when a hub can be reached; check the clocks too.`)
+      throw denial('expired', `the credential of "${credential.name}" expired at ${new Date(this.expiry(credential)).toISOString()}. It is renewed when a hub can be reached; check the clocks too.`)
     }
   }
 
   checkNotRevoked ({ id, name }: Pick<Credential, 'id' | 'name'>): void {
-    if (this.revoked.has(id)) { throw denial('revoked', `"${name}" (${id}) was revoked. To join again it needs a new invite and an empty data folder.`) }
+    if (this.isRevoked(id)) { throw denial('revoked', `"${name}" (${id}) was revoked. To join again it needs a new invite and an empty data folder.`) }
+  }
+
+  checkNotVoid (credential: Credential): void {
+    this.checkNotRevoked(credential)
+    if (this.isVoid(credential)) {
+      throw denial('revoked', `"${credential.name}" (${credential.id}) was admitted on the word of a hub that has been retired, and was not kept. To join again it needs a new invite.`)
+    }
+  }
+
+  /** Whether its key was revoked, or it rests on a retired hub and the root key did not uphold it. */
+  isVoid (credential: Credential): boolean {
+    if (this.isRevoked(credential.id)) { return true }
+    if (this.retired.size === 0) { return false }
+    const retirements = [credential.issuer, ...credential.vouchers].flatMap(hub => this.retired.get(hub) ?? [])
+    return retirements.some(retirement => !upholds(retirement, termsMark(credential)))
   }
 
   hasExpired (credential: Credential): boolean {
-    return credential.expires <= this.clock.now()
+    return this.expiry(credential) <= this.clock.now()
   }
 
   /** Whether a certificate for `id` has been seen. */
@@ -62,16 +82,38 @@ export class Trust {
   }
 
   isRevoked (id: string): boolean {
-    return this.revoked.has(id)
+    // The key may have been revoked before it was known to be a hub's.
+    return this.hubs.has(id) ? this.retired.has(id) : this.revoked.has(id)
   }
 
-  /** Checks a revocation and honours it from now on. Undefined if it was known. */
+  retirement (hub: string): Retirement | undefined {
+    return this.retired.get(hub)
+  }
+
+  /** Honours the root key's word on a hub from now on. */
+  retire (hub: string, retirement: Retirement): void {
+    this.hubs.add(hub)
+    this.retired.set(hub, retirement)
+    for (const [id, signers] of this.revoked) {
+      const standing = signers.filter(signer => this.mayRevoke(signer, id))
+      if (standing.length === 0) { this.revoked.delete(id) } else { this.revoked.set(id, standing) }
+    }
+  }
+
+  /** No hub revokes another, and a retired one only whom the root key says. */
+  mayRevoke (hub: string, id: string): boolean {
+    const retirement = this.retired.get(hub)
+    return !this.hubs.has(id) && (retirement === undefined || upholds(retirement, revocationMark(id)))
+  }
+
+  /** Checks a revocation and honours it from now on. Undefined if it was known, or does not hold. */
   revoke (signed: Uint8Array): Revocation | undefined {
     const { content, signer } = REVOCATION.open(signed)
     this.checkHub(signer, content.certificate)
-    if (this.revoked.has(content.id)) { return undefined }
-    this.revoked.add(content.id)
-    return { ...content, signed: asBuffer(signed) }
+    const signers = this.revoked.get(content.id) ?? []
+    if (signers.includes(signer) || !this.mayRevoke(signer, content.id)) { return undefined }
+    this.revoked.set(content.id, [...signers, signer])
+    return { ...content, signer, signed: asBuffer(signed) }
   }
 
   /** Throws unless the root key certified `id` as a hub. */
@@ -80,5 +122,10 @@ export class Trust {
     const { content, signer } = CERTIFICATE.open(certificate)
     if (content.hub !== id || networkOf(signer) !== this.network) { throw new Error(`${id} is not a hub of this network`) }
     this.hubs.add(id)
+  }
+
+  /** A retired hub cannot give a member longer than one that it signed last. */
+  private expiry ({ issuer, expires }: Credential): number {
+    return Math.min(expires, (this.retired.get(issuer)?.at ?? Infinity) + CREDENTIAL_LIFE)
   }
 }

@@ -7,6 +7,7 @@ export default scenario({
   about: 'The hub that made the network is lost for good. Enrolment and renewal go on, even of a credential that lapsed while no hub was up.',
   async run (sim) {
     const [first, second] = await hubs(sim, 2)
+    const rootKey = first.rootKey.export()
     const invite = await first.invite({ ttl: 'never' })
     const provider = await sim.agent({ ...answering('provider', 'work'), invite: await first.invite({ uses: 1 }) })
 
@@ -15,7 +16,7 @@ export default scenario({
     const caller = await sim.agent({ name: 'caller', invite })
     assert.equal(await caller.call('work'), provider.id)
     await sim.until(() => second.status().joined === 2, 2 * HEARTBEAT)
-    await second.revoke(first.id)
+    await second.retire(first.id, { rootKey })
 
     sim.crash(second)
     for (const node of [second, provider, caller]) { sim.skew(node, CREDENTIAL_LIFE + DAY) }

@@ -72,7 +72,7 @@ describe('the network\'s documents', () => {
     beforeEach(() => {
       const database = Database.openOrFail(network.platform.storage, false, AGENT_FORMAT)
       network.onStop(() => { database.close() })
-      documents = new Documents(database, new Trust(networkOf(root.id), network.platform.clock))
+      documents = new Documents(database, new Trust(networkOf(root.id), network.platform.clock), network.platform.clock)
     })
 
     it('go by counter, then hub id, and never back', () => {

@@ -1,0 +1,166 @@
+import { readFileSync, readdirSync, statSync, truncateSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect } from 'aegir/chai'
+import { backUpHub, restoreHub } from '../../bootstrap/index.ts'
+import { diskStorage } from '../../node/platform/disk-storage.ts'
+import { maskText } from '../../protocols/masking.ts'
+import { TestNetwork } from '../fixtures/network.ts'
+import { nextEvent } from '../fixtures/next-event.ts'
+import { failure, until } from '../fixtures/outcomes.ts'
+import type { Hub, HubOptions } from '../../bootstrap/index.ts'
+import type { Agent } from '../../node/index.ts'
+
+describe('a network\'s keys', () => {
+  let network: TestNetwork
+  let first: Hub
+
+  const path = (name: string): string => join(network.home, name)
+  const start = async (name: string, options: HubOptions = {}): Promise<Hub> => network.startHub({ dataDir: path(name), ...options })
+  const remote = async (name: string, invite?: string): Promise<Agent> => network.agent(name, { invite }, { storage: diskStorage(join(network.home, 'hosts', name)) })
+  const at = async (hub: Hub, name: string): Promise<Agent> => remote(name, await hub.invite({ uses: 1 }))
+  const add = async (name: string, sponsor = first): Promise<Hub> => start(name, { invite: await sponsor.invite({ hub: true }) })
+  const attempt = async (work: () => unknown): Promise<unknown> => work()
+
+  beforeEach(async () => {
+    network = new TestNetwork()
+    first = await start('first')
+  })
+  afterEach(async () => network.stop())
+
+  it('let the root key leave a hub without a trace, and the hub go on', async () => {
+    await at(first, 'early')
+    const text = first.rootKey.export()
+    const seed = Buffer.from(text.slice(text.indexOf('_') + 1), 'base64url')
+    const holdsIt = (): boolean => readdirSync(path('first')).some(name => name !== 'lock' && readFileSync(join(path('first'), name)).includes(seed))
+    expect(holdsIt()).to.equal(true)
+    first.rootKey.remove(`\uFEFF"${text}"\r\n`)
+    expect(holdsIt()).to.equal(false)
+    expect(maskText(text)).not.to.include(text.slice(-20))
+
+    await first.stop()
+    first = await start('first')
+    expect(first.status()).to.include({ holdsRootKey: false, members: 1 })
+    await at(first, 'late')
+    await failure(first.invite({ hub: true }), 'DENIED', 'reach root import')
+  })
+
+  it('take no other key for the root key, and never repeat one', async () => {
+    const [own, other] = [first.rootKey.export(), (await start('other')).rootKey.export()]
+    const { rootKey } = first
+    for (const text of [other, own.slice(0, -4), await first.invite()]) {
+      for (const verb of ['remove', 'import'] as const) {
+        expect((await failure(attempt(() => { rootKey[verb](text) }), 'INVALID_INPUT', 'root key')).message).not.to.include(text.slice(-20))
+      }
+    }
+    expect(first.rootKey.export()).to.equal(own)
+  })
+
+  it('outlive the first hub: any other adds and retires hubs with the root key, and nobody enrols again', async () => {
+    const rootKey = first.rootKey.export()
+    const [provider, absent] = [await at(first, 'provider'), await at(first, 'absent')]
+    await provider.provide('ping', () => 'pong')
+    const second = await add('second')
+    await absent.stop()
+    await first.stop()
+
+    await failure(second.revoke(first.id), 'DENIED', 'root key')
+    expect(await second.retire(first.id, { rootKey })).to.deep.include({ shutOut: [], reinstated: [] })
+    expect([second.status().holdsRootKey, await second.retire(first.id, { rootKey })]).to.deep.equal([false, undefined])
+    second.rootKey.import(rootKey)
+    const third = await add('third', second)
+    await third.retire(second.id, { rootKey })
+    await failure(second.invite(), 'UNAVAILABLE', 'was retired')
+    await until(() => third.status().joined === 1)
+    expect(await (await at(third, 'caller')).call('ping')).to.equal('pong')
+    expect(third.status()).to.deep.include({ hubs: [], members: 3, revoked: 0 })
+    await second.stop()
+    await failure(start('second'), 'INVALID_CONFIG', 'was retired')
+  })
+
+  it('are changed under a running call, which goes on', async () => {
+    const [provider, caller] = [await at(first, 'provider'), await at(first, 'caller')]
+    const [started, answer] = [Promise.withResolvers<void>(), Promise.withResolvers<string>()]
+    await provider.provide('slow', async () => {
+      started.resolve()
+      return answer.promise
+    })
+    const result = caller.call('slow')
+    await started.promise
+    const second = await add('second')
+    await second.retire(first.id, { rootKey: first.rootKey.export() })
+    await until(() => second.status().joined === 2)
+    answer.resolve('done')
+    expect(await result).to.equal('done')
+  })
+
+  it('are taken from a stolen hub that goes on running, with the members that it holds', async () => {
+    const second = await add('second')
+    const early = await at(second, 'early')
+    await until(() => first.agents().length === 1)
+    const stolenSince = new Date()
+    await until(() => Date.now() > stolenSince.getTime())
+    const late = await at(second, 'late')
+    await until(() => first.agents().length === 2)
+    const third = await add('third')
+
+    // A hub that was added after the theft has its sponsor's dates.
+    const moved = nextEvent(early, 'document', { name: `retired:${second.id}` })
+    expect((await third.retire(second.id, { stolenSince, rootKey: first.rootKey.export() }))?.shutOut.map(({ name }) => name)).to.deep.equal(['late'])
+    await moved
+    await until(() => first.status().joined + third.status().joined === 1)
+    await late.stop()
+    await second.stop()
+    await failure(remote('late'), 'DENIED', 'needs a new invite')
+    expect((await at(first, 'late')).id).to.equal(late.id)
+  })
+
+  it('void more when a retired hub turns out to have been stolen, and never less', async () => {
+    const second = await add('second')
+    const stolenSince = new Date()
+    await until(() => Date.now() > stolenSince.getTime())
+    await at(second, 'doubtful')
+    await until(() => first.agents().length === 1)
+    expect((await first.retire(second.id))?.shutOut).to.deep.equal([])
+    expect((await first.retire(second.id, { stolenSince }))?.shutOut).to.have.length(1)
+    expect(await first.retire(second.id, { stolenSince: new Date() })).to.equal(undefined)
+    await failure(first.retire(second.id, { stolenSince: '2999-01-01' }), 'INVALID_INPUT', 'in the future')
+    await failure(first.retire(second.id, { stolenSince: 'lately' }), 'INVALID_CONFIG', 'must be a date')
+    await failure(first.retire('doubtful'), 'INVALID_INPUT', 'not the id of a hub')
+  })
+
+  describe('in a backup', () => {
+    it('come back with the members, revocations and invites of a hub that was running', async () => {
+      const [provider, spent, open] = [await at(first, 'provider'), await first.invite({ uses: 1 }), await first.invite()]
+      await provider.provide('ping', () => 'pong')
+      await (await remote('outcast', spent)).stop()
+      await first.revoke('outcast')
+      expect(await backUpHub(path('hub.backup'), { dataDir: path('first') })).to.include({ hub: first.id, network: first.network, holdsRootKey: true })
+      expect(statSync(path('hub.backup')).mode & 0o077).to.equal(0)
+      await (await at(first, 'since')).stop()
+      await first.stop()
+
+      await restoreHub(path('hub.backup'), { dataDir: path('restored') })
+      const restored = await start('restored')
+      expect([restored.id, restored.isNewNetwork]).to.deep.equal([first.id, false])
+      await failure(remote('outcast'), 'DENIED', 'revoked')
+      await failure(remote('another', spent), 'DENIED')
+      for (const caller of [await remote('since'), await remote('newcomer', open)]) { expect(await caller.call('ping')).to.equal('pong') }
+      await add('second', restored)
+    })
+
+    it('replace nothing, and come from no file that is damaged or not a hub\'s', async () => {
+      const [file, dataDir] = [path('hub.backup'), path('new')]
+      await backUpHub(file, { dataDir: path('first') })
+      await failure(backUpHub(file, { dataDir: path('first') }), 'INVALID_CONFIG', 'exists already')
+      await failure(backUpHub(path('other'), { dataDir }), 'INVALID_CONFIG', 'no hub keeps its state')
+      await failure(restoreHub(file, { dataDir: path('first') }), 'INVALID_CONFIG', 'holds state already')
+      await failure(restoreHub(path('missing'), { dataDir }), 'INVALID_CONFIG', 'no such file')
+      await network.agent('agent', { dataDir: path('agent') })
+      await failure(backUpHub(path('other'), { dataDir: path('agent') }), 'INVALID_CONFIG', 'does not hold a hub')
+      writeFileSync(path('text'), 'not a backup')
+      truncateSync(file, statSync(file).size - 4096)
+      for (const bad of [path('text'), file]) { await failure(restoreHub(bad, { dataDir }), 'INVALID_CONFIG', 'cannot restore') }
+      expect(readdirSync(network.home)).not.to.include('new')
+    })
+  })
+})
