@@ -78,6 +78,14 @@ async function provideTools (agent: Agent): Promise<void> {
   ])
 }
 
+/** Those of a run's checks that the door is held to. */
+function readChecks (results: string): Array<Check & { name: string }> {
+  return readdirSync(results).flatMap(folder => {
+    const scenario = folder.replace(/^server-|-\d{4}-\d\d-\d\dT.*$/g, '')
+    return (JSON.parse(readFileSync(join(results, folder, 'checks.json'), 'utf8')) as Check[]).map(check => ({ ...check, name: `${scenario}/${check.id}` }))
+  }).filter(({ name }) => !NOT_CARRIED.some(pattern => pattern.test(name)))
+}
+
 describe('the official MCP conformance suite', () => {
   const network = new TestNetwork()
   let url: string
@@ -106,10 +114,7 @@ describe('the official MCP conformance suite', () => {
       network.onStop(async () => suite.kill())
       const { stdout, stderr } = await suite.ended
       expect(stdout, `The suite needs Node 22 or later, as CONFORMANCE_NODE.\n${stderr}`).to.include('SUMMARY')
-      const checks = readdirSync(results).flatMap(folder => {
-        const scenario = folder.replace(/^server-|-\d{4}-\d\d-\d\dT.*$/g, '')
-        return (JSON.parse(readFileSync(join(results, folder, 'checks.json'), 'utf8')) as Check[]).map(check => ({ ...check, name: `${scenario}/${check.id}` }))
-      }).filter(({ name }) => !NOT_CARRIED.some(pattern => pattern.test(name)))
+      const checks = readChecks(results)
       expect(checks.filter(({ status }) => status === 'FAILURE' || status === 'WARNING').map(({ name, errorMessage }) => `${name}: ${errorMessage}`)).to.deep.equal([])
       expect(checks.filter(({ status }) => status === 'SUCCESS').map(({ name }) => name)).to.include.members(['tools-list/tools-list', 'tools-call-with-progress/tools-call-with-progress'])
     })
