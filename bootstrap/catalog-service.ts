@@ -66,7 +66,7 @@ export class CatalogService {
     let characters = 0
     // In a fixed order, so that an entry names the same provider from one read to the next.
     for (const { card } of this.catalog.online(tenant).sort((a, b) => a.card.id < b.card.id ? -1 : 1)) {
-      for (const capability of callableOn(card, caller)) {
+      for (const capability of callableOn(card, caller, this.catalog.policy)) {
         let entry = made.get(capability)
         if (entry === undefined) { made.set(capability, entry = entryOf(capability, card.id, withTerms)) }
         if (wordings.has(wordingOf(entry)) || !this.catalog.vocabulary.allows(entry.name)) { continue }

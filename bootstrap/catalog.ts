@@ -1,9 +1,11 @@
+import { Policy } from '../node/policy/policy.ts'
 import { isTopicKey } from '../protocols/broadcast/topic.ts'
 import { admitsTenant, listedNames } from '../protocols/card.ts'
 import { nearCapabilities } from '../protocols/near-names.ts'
 import { Vocabulary } from '../protocols/routing-rules.ts'
 import type { Entry } from './directory.ts'
 import type { Interest, NearName } from '../protocols/directory.ts'
+import type { Credential } from '../protocols/membership/credential.ts'
 
 export function isVisible ({ card }: Entry, viewer: string): boolean {
   return admitsTenant(card.credential, card.allowedTenants, viewer)
@@ -15,6 +17,7 @@ const isOnline = ({ presence }: Entry): boolean => presence === 'online'
 export class Catalog {
   /** A name outside it is kept, and never listed. */
   vocabulary = new Vocabulary()
+  policy = new Policy(0, [])
   private readonly providers = new Map<string, Map<string, Set<Entry>>>()
 
   /** How many of the tenants' capabilities have a provider online. */
@@ -61,9 +64,9 @@ export class Catalog {
     return [...this.providers.get(tenant)?.get(capability) ?? []].filter(entry => entry.presence !== 'online' && isVisible(entry, viewer)).sort((a, b) => b.since - a.since)
   }
 
-  near ({ tenant, capability }: Interest, viewer: string): NearName[] {
+  near ({ tenant, capability }: Interest, viewer: Credential): NearName[] {
     if (isTopicKey(capability)) { return [] }
-    const count = (name: string): number => this.find({ tenant, capability: name }, viewer).length
+    const count = (name: string): number => this.find({ tenant, capability: name }, viewer.tenant).filter(({ card }) => this.policy.connects(viewer, card.credential, name)).length
     return nearCapabilities(capability, [...this.providers.get(tenant)?.keys() ?? []], 0.5, name => !isTopicKey(name) && count(name) > 0).map(name => ({ capability: name, providers: count(name) }))
   }
 }

@@ -154,7 +154,7 @@ export class DirectoryService {
     for (const interest of remove) { this.watches.remove(watcher, interestKey(interest)) }
     for (const interest of add.filter(({ capability }) => catalog.vocabulary.allows(capability))) { this.watches.add(watcher, interestKey(interest)) }
     const found = new Set(add.flatMap(interest => catalog.find(interest, tenant)))
-    const near = add.length === 1 && found.size === 0 ? catalog.near(add[0], tenant) : []
+    const near = add.length === 1 && found.size === 0 ? catalog.near(add[0], watcher.credential) : []
     return { stamp, listings: watcher.page(found), near, settling: this.parts.platform.clock.monotonic() < this.settledAt }
   }
 

@@ -11,6 +11,7 @@ import { enrol } from './access/enrolment.ts'
 import { listInvites, revokeInvite, revokeMember } from './access/verbs.ts'
 import { joinNetwork } from './certification.ts'
 import { SWEEP } from './directory.ts'
+import { loadPolicy } from './policy/policy-desk.ts'
 import { agentReports, capabilityReports, relayReports } from './reports.ts'
 import { RouteInspector } from './route-inspector.ts'
 import { loadRouting } from './routing-desk.ts'
@@ -28,6 +29,8 @@ import type { DirectoryService } from './directory-service.ts'
 import type { AgentReport, AuditQuery, AuditReport, CapabilityReport, Hub, HubStatus, HubTokens, InviteOptions, InviteQuery, InviteReport, RetiredHub, RetireOptions, RevokedInvite, RevokedMember, RootKeys, Routing } from './interface.ts'
 import type { Invites } from './invites.ts'
 import type { MailboxService } from './mailbox-service.ts'
+import type { Policy, PolicyReview } from './policy/interface.ts'
+import type { PolicyDesk } from './policy/policy-desk.ts'
 import type { Press } from './press.ts'
 import type { Switchboard } from './relay/switchboard.ts'
 import type { Retirements } from './retirements.ts'
@@ -67,6 +70,7 @@ export interface HubParts {
   traces: Traces
   retirements: Retirements
   routing: RoutingDesk
+  policy: PolicyDesk
   watchtower: Watchtower
   /** Whether to leave a notice under `REACH_HOME`. */
   isOnDisk: boolean
@@ -160,7 +164,7 @@ export class ReachHub implements Hub {
     return this.#running().retirements.retire(hubId, options)
   }
 
-  /** For the parts that own a document, such as the policy. They check the body first. */
+  /** For the parts that own a document. They check the body first. */
   async publishDocument (name: string, body: unknown): Promise<void> {
     await this.#running().press.publish(name, body)
   }
@@ -172,6 +176,18 @@ export class ReachHub implements Hub {
 
   routing (): Routing {
     return this.#parts.routing.current
+  }
+
+  async applyPolicy (given: string | Policy): Promise<PolicyReview> {
+    return this.#running().policy.publish(loadPolicy(given, this.#parts.platform.storage))
+  }
+
+  checkPolicy (given: string | Policy): PolicyReview {
+    return this.#running().policy.review(loadPolicy(given, this.#parts.platform.storage))
+  }
+
+  policy (): Policy {
+    return this.#parts.policy.current
   }
 
   status (): HubStatus {

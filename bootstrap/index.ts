@@ -7,6 +7,7 @@ import { startHub } from './start-hub.ts'
 import type { BackupOptions, BackupReport, Hub, HubOptions, Relay, RelayOptions } from './interface.ts'
 
 export type * from './interface.ts'
+export type * from './policy/interface.ts'
 
 /** Starts a hub. Its first start makes the network. */
 export async function createHub (options: HubOptions = {}): Promise<Hub> {

@@ -1,5 +1,6 @@
 import type { AuditQuery, AuditReport, HubTokens, InviteQuery, InviteReport, IssuerOptions } from './access/interface.ts'
 import type { ProbeReport } from './alerts/prober.ts'
+import type { HubPolicy, Policy } from './policy/interface.ts'
 import type { HubTelemetry } from './telemetry/interface.ts'
 import type { AuditOptions } from '../node/audit/audit-log.ts'
 import type { RetiredHub, RetireOptions, RootKeys } from './keys-interface.ts'
@@ -36,6 +37,8 @@ export interface HubOptions extends Pick<TelemetryOptions, 'logger'> {
   webhook?: string
   /** The network's routing file: a path, or the parsed object. It is applied on the first start, and on any start after it was edited. */
   routing?: string | Partial<Routing>
+  /** The network's policy: a path, or the parsed object. It is applied as `routing` is. */
+  policy?: string | Policy
   /** The organisation's own issuers of JWTs and certificates, by name: a path, or the parsed object. Give every hub the same. */
   issuers?: string | Record<string, IssuerOptions>
   /** The log of who changed what, in its data folder. False keeps none. */
@@ -195,7 +198,7 @@ export interface HubTasks {
   cancel(id: string, options?: { agent?: string }): Promise<TaskSummary & TaskPlace>
 }
 
-export interface Hub extends HubTelemetry, Observable, AsyncDisposable {
+export interface Hub extends HubPolicy, HubTelemetry, Observable, AsyncDisposable {
   /** Its peer id. */
   readonly id: string
   /** The fingerprint of the network's root key. */

@@ -1,7 +1,9 @@
+import { hash } from 'node:crypto'
 import { isDeepStrictEqual } from 'node:util'
 import { waitUpTo } from '../protocols/clock.ts'
 import { SECOND } from '../protocols/limits.ts'
 import type { Authority } from './authority.ts'
+import type { Database } from '../node/database.ts'
 import type { Member } from '../node/member/member.ts'
 import type { Clock } from '../protocols/clock.ts'
 import type { Document } from '../protocols/document.ts'
@@ -34,5 +36,13 @@ export class Press {
     const document = this.write(name, body)
     await waitUpTo(this.clock, PUSH_WAIT, this.member.trade.settled())
     return document
+  }
+
+  /** For a hub's option. A restart with the same file must not undo what was applied since. */
+  async publishIfEdited (name: string, body: unknown, database: Database): Promise<void> {
+    const digest = hash('sha256', JSON.stringify(body), 'buffer')
+    if (database.setting(`${name} option`)?.equals(digest) === true) { return }
+    await this.publish(name, body)
+    database.set(`${name} option`, digest)
   }
 }

@@ -26,9 +26,9 @@ export function relayReports ({ relays }: Directory): RelayReport[] {
 /** Each tenant's capabilities that have a provider online, described as the first of those describes them. */
 export function capabilityReports ({ entries, catalog }: Directory): CapabilityReport[] {
   const reports = new Map<string, CapabilityReport>()
-  for (const { card: { id, credential: { name, tenant }, capabilities }, presence } of entries.values()) {
+  for (const { card: { id, credential, credential: { name, tenant }, capabilities }, presence } of entries.values()) {
     for (const { attributes = {}, version, unwell, ...described } of presence === 'online' ? capabilities.values() : []) {
-      if (!catalog.vocabulary.allows(described.name)) { continue }
+      if (!catalog.vocabulary.allows(described.name) || !catalog.policy.mayProvide(credential, described.name)) { continue }
       const key = `${tenant}/${described.name}`
       const report = reports.get(key) ?? { ...described, tenant, providers: [] }
       report.providers.push({ id, name, version, attributes })

@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto'
 import { createRequire } from 'node:module'
 import { SECOND } from '../protocols/limits.ts'
 import { ROUTING_DOCUMENT, Vocabulary, routingRules } from '../protocols/routing-rules.ts'
@@ -7,7 +6,6 @@ import type { DirectoryService } from './directory-service.ts'
 import type { NameGroup, Routing } from './interface.ts'
 import type { Press } from './press.ts'
 import type * as RoutingFile from './routing-file.ts'
-import type { Database } from '../node/database.ts'
 import type { Member } from '../node/member/member.ts'
 import type { Storage } from '../node/platform/storage.ts'
 import type { Clock, Timer } from '../protocols/clock.ts'
@@ -19,7 +17,6 @@ const REVIEW_DELAY = SECOND
 export interface RoutingDeskParts {
   clock: Clock
   events: Events
-  database: Database
   member: Member
   service: DirectoryService
   press: Press
@@ -54,15 +51,6 @@ export class RoutingDesk {
 
   async publish (routing: Routing): Promise<void> {
     await this.parts.press.publish(ROUTING_DOCUMENT, routing)
-  }
-
-  /** For the hub's option. A restart with the same file must not undo what was applied since. */
-  async publishIfEdited (routing: Routing): Promise<void> {
-    const { database } = this.parts
-    const digest = hash('sha256', JSON.stringify(routing), 'buffer')
-    if (database.setting('routing option')?.equals(digest) === true) { return }
-    await this.publish(routing)
-    database.set('routing option', digest)
   }
 
   names (): { lookAlikes: NameGroup[], outsideVocabulary: NameGroup[] } {

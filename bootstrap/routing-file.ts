@@ -4,10 +4,8 @@ import { Reader } from '../node/intent/reader.ts'
 import { spelling } from '../node/intent/words.ts'
 import { checkSettings, settings } from '../node/options.ts'
 import { adaptersInCel } from '../node/routing/adapters.ts'
-import { readUsersFile } from '../node/users-file.ts'
-import { parseYaml } from '../node/yaml.ts'
-import { CAPABILITY_NAME, CAPABILITY_RULE } from '../protocols/names.ts'
-import { ReachError } from '../protocols/reach-error.ts'
+import { readYamlFile } from '../node/yaml.ts'
+import { capabilityPattern } from '../protocols/names.ts'
 import { Vocabulary } from '../protocols/routing-rules.ts'
 import type { Routing } from './interface.ts'
 import type { Storage } from '../node/platform/storage.ts'
@@ -15,9 +13,8 @@ import type { Storage } from '../node/platform/storage.ts'
 const MAX_NAMES = 20_000
 /** Each is tried on every name that a hub lists. */
 const MAX_PATTERNS = 256
-const NAME_RULE = `${CAPABILITY_RULE}; * stands for any text`
 
-const vocabulary = z.array(z.string(NAME_RULE).refine(name => CAPABILITY_NAME.test(name.replaceAll('*', 'x')), NAME_RULE), 'must be a list of capability names')
+const vocabulary = z.array(capabilityPattern, 'must be a list of capability names')
   .min(1, 'would refuse every name. To allow any, leave it out')
   .max(MAX_NAMES)
   .refine(names => names.filter(name => name.includes('*')).length <= MAX_PATTERNS, `may hold at most ${MAX_PATTERNS} names with a *`)
@@ -46,7 +43,5 @@ export function checkRouting (given: unknown): Routing {
 
 /** Each fault is reported with its line. */
 export function readRoutingFile (path: string, storage: Storage): Routing {
-  const text = readUsersFile('the routing file', path, storage)
-  if (text.trim() === '') { throw new ReachError('INVALID_CONFIG', `cannot read the routing file ${path}: it is empty. To clear the network's routing, write {} in it.`) }
-  return parseYaml(routingFile, text, path)
+  return readYamlFile(routingFile, 'the routing file', path, storage, 'To clear the network\'s routing, write {} in it.')
 }

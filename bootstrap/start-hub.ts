@@ -11,7 +11,9 @@ import { logEvents, loggerSetting } from '../node/telemetry/log.ts'
 import { Events } from '../protocols/events.ts'
 import { hubDocument } from '../protocols/hubs.ts'
 import { readInvite } from '../protocols/membership/invite.ts'
+import { POLICY_DOCUMENT } from '../protocols/policy.ts'
 import { ReachError } from '../protocols/reach-error.ts'
+import { ROUTING_DOCUMENT } from '../protocols/routing-rules.ts'
 import { Actor } from './access/actor.ts'
 import { HubAudit } from './access/audit.ts'
 import { Issuers } from './access/issuers.ts'
@@ -26,6 +28,7 @@ import { ReachHub } from './hub.ts'
 import { Invites } from './invites.ts'
 import { Journal } from './journal.ts'
 import { MailboxService } from './mailbox-service.ts'
+import { PolicyDesk, loadPolicy } from './policy/policy-desk.ts'
 import { Press } from './press.ts'
 import { servePaths } from './relay/path-service.ts'
 import { Switchboard, relayRateSetting } from './relay/switchboard.ts'
@@ -52,6 +55,7 @@ export const hubOptions = settings({
   logger: loggerSetting,
   webhook: webhookSetting.optional(),
   routing: z.unknown().optional(),
+  policy: z.unknown().optional(),
   issuers: z.unknown().optional(),
   audit: auditSetting,
   invite: z.string('must be the text of an invite. Did you await hub.invite({ hub: true })?').optional()
@@ -94,7 +98,8 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const retirements = new Retirements({ clock, events, database, authority, actor, roll, member, press, service })
   const switchboard = new Switchboard({ member, clock, events, rate: options.relayRate })
   servePaths({ platform, events, member, directory: service.directory })
-  const routing = new RoutingDesk({ clock, events, database, member, service, press })
+  const routing = new RoutingDesk({ clock, events, member, service, press })
+  const policy = new PolicyDesk({ invites, member, service, press })
   const mailbox = new MailboxService({ database, clock, events, member, directory: service.directory })
   serveRollCall(member.services, service.directory, clock)
   const canvass = new Canvass({ clock, events, member, service })
@@ -103,7 +108,7 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const watchtower = new Watchtower({ clock, events, database, member, service, network: trust.network, webhook: options.webhook })
   const { http } = options
   const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, { platform, events, tokens, actor })
-  return { platform, events, database, authority, actor, audit, tokens, issuers, invites, roll, member, service, mailbox, switchboard, press, retirements, canvass, traces, routing, watchtower, serveHttp, httpCert: http?.cert === undefined ? undefined : resolve(http.cert), isOnDisk: options.dataDir !== false }
+  return { platform, events, database, authority, actor, audit, tokens, issuers, invites, roll, member, service, mailbox, switchboard, press, retirements, canvass, traces, routing, policy, watchtower, serveHttp, httpCert: http?.cert === undefined ? undefined : resolve(http.cert), isOnDisk: options.dataDir !== false }
 }
 
 /** The invite, if this hub has still to join with it. It has joined once it has said where it is. */
@@ -122,6 +127,7 @@ export async function startHub (given: HubOptions, platform: Platform, events = 
   const { dataDir = join(platform.storage.home, 'hub') } = options
   const invite = options.invite === undefined ? undefined : readInvite(options.invite)
   const routing = options.routing === undefined ? undefined : loadRouting(options.routing, platform.storage)
+  const policy = options.policy === undefined ? undefined : loadPolicy(options.policy, platform.storage)
   const database = Database.openOrFail(platform.storage, dataDir !== false && resolve(dataDir), HUB_FORMAT)
   logEvents(events, options.logger, platform.clock, {})
   let hub: ReachHub | undefined
@@ -130,7 +136,8 @@ export async function startHub (given: HubOptions, platform: Platform, events = 
     hub = new ReachHub(parts)
     await hub.start(stillNeeded(invite, parts))
     rememberPorts(options.listen, parts.member.stack.transportManager.getAddrs(), database)
-    if (routing !== undefined) { await parts.routing.publishIfEdited(routing) }
+    if (policy !== undefined) { await parts.press.publishIfEdited(POLICY_DOCUMENT, policy, database) }
+    if (routing !== undefined) { await parts.press.publishIfEdited(ROUTING_DOCUMENT, routing, database) }
     return hub
   } catch (err) {
     if (hub === undefined) { database.close() } else { await hub.stop() }

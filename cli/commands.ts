@@ -31,5 +31,6 @@ export const COMMANDS: Array<{ register(program: Command): void }> = await Promi
   import('./commands/route.ts'),
   import('./commands/trace.ts'),
   import('./commands/replay.ts'),
+  import('./commands/policy.ts'),
   import('./commands/sim.ts')
 ])

@@ -92,7 +92,7 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   const telemetry = new Telemetry({ name: identity.name, platform, events, member })
   const { tracer, made, served } = telemetry
   auditCalls({ platform, events, member, folder: identity.database.path, options: options.audit, beforeSearch: () => { telemetry.turn() } })
-  const router = new Router({ caller, events, clock, random, adapters, made, finder: discovery.finder }, discovery.cache, () => identity.credential.tenant)
+  const router = new Router({ caller, events, clock, random, adapters, made, finder: discovery.finder, policy: member.policy, self: () => identity.credential }, discovery.cache)
   const rater = new Rater(router, discovery.hubLink, member.services)
   followSharedAdapters(adapters, member.documents, events)
   serveInspection(member.services, router)
@@ -101,7 +101,7 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   const asking = new Asking({ clock, events, member, identity, discovery, settings: options }, () => verbs)
   const verbs: Verbs = new Verbs({ caller, router, asking, sessions, topics, events, tracer, stopped })
   const tasks = new Tasks({ platform, events, identity, member, discovery, sessions, tracer, store, provider: () => provider })
-  const provider: Provider = new Provider({ clock, events, identity, verbs, tasks, sessions, served, self: { id: member.id, name: identity.name }, allowedTenants, publisher: discovery.publisher })
+  const provider: Provider = new Provider({ clock, events, identity, member, verbs, tasks, sessions, served, self: { id: member.id, name: identity.name }, allowedTenants, publisher: discovery.publisher })
   serveReports({ member, telemetry, provider })
   const observatory = new Observatory({ name: identity.name, platform, events, member, hubLink, telemetry, provider, router }, options)
   const agent = new ReachAgent({ platform, events, identity, member, discovery, reachability, provider, rater, verbs, tasks, topics, sessions, telemetry, observatory })

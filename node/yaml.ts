@@ -1,6 +1,8 @@
 import { LineCounter, isMap, isNode, isScalar, parseDocument } from 'yaml'
 import { fieldPath } from '../protocols/field-path.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
+import { readUsersFile } from './users-file.ts'
+import type { Storage } from './platform/storage.ts'
 import type { Document, YAMLError } from 'yaml'
 import type { z } from 'zod'
 
@@ -49,4 +51,11 @@ export function parseYaml<Schema extends z.ZodType> (schema: Schema, text: strin
     const message = issue.code === 'invalid_type' && issue.input === null ? 'has no value. Give it one, or remove the line' : issue.message
     return at(offset, issue.path.length === 0 ? message : `${fieldPath('', issue.path)}: ${message}`)
   }).join(' '))
+}
+
+/** A file that replaces one of the network's. An empty one is more likely a slip than a wish, so `toClear` says how to ask for that. */
+export function readYamlFile<Schema extends z.ZodType> (schema: Schema, what: string, path: string, storage: Storage, toClear: string): z.output<Schema> {
+  const text = readUsersFile(what, path, storage)
+  if (text.trim() === '') { throw new ReachError('INVALID_CONFIG', `cannot read ${what} ${path}: it is empty. ${toClear}`) }
+  return parseYaml(schema, text, path)
 }

@@ -51,8 +51,9 @@ export function lengthOf ({ name, description, examples, terms }: { name: string
 }
 
 /** What of a card this caller may call. Every catalog is drawn through here, whether by a hub or by a caller that has none. */
-export function callableOn (card: Card, caller: Credential): Iterable<Capability> {
-  return caller.kind === 'agent' && admitsTenant(card.credential, card.allowedTenants, caller.tenant) ? card.capabilities.values() : []
+export function callableOn (card: Card, caller: Credential, policy: { connects(caller: Credential, provider: Credential, capability: string): boolean }): Capability[] {
+  const isAdmitted = caller.kind === 'agent' && admitsTenant(card.credential, card.allowedTenants, caller.tenant)
+  return isAdmitted ? [...card.capabilities.values()].filter(({ name }) => policy.connects(caller, card.credential, name)) : []
 }
 
 /** Besides its capabilities, every provider is in the DHT under this, which is no capability's name. */

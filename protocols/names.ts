@@ -9,6 +9,8 @@ export const CAPABILITY_NAME = /^[\p{L}\p{M}\p{N}._:-]{1,200}$/u
 export const CAPABILITY_RULE = 'must be 1 to 200 letters, digits and ._:-'
 
 export const capabilityName = z.string().regex(CAPABILITY_NAME, CAPABILITY_RULE)
+const PATTERN_RULE = `${CAPABILITY_RULE}; * stands for any text`
+export const capabilityPattern = z.string(PATTERN_RULE).refine(name => CAPABILITY_NAME.test(name.replaceAll('*', 'x')), PATTERN_RULE)
 /** The name of an agent, a tenant or a role. It also names a folder, so it cannot be `..`. */
 export const plainName = z.string().regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}._:-]{0,62}$/u, NAME_RULE)
 export const namePattern = z.string().regex(/^[\p{L}\p{N}*][\p{L}\p{M}\p{N}._:*-]{0,62}$/u, `${NAME_RULE}; * stands for any text`)

@@ -32,6 +32,11 @@ const explanation = z.object({
     /** Its part of the calls, from 0 to 1, while none is busy. */
     share: z.number()
   })),
+  /** Absent in a tenant with no rules. If the verdict depends on the input, the first of `rules` whose condition holds decides, or else the last. */
+  policy: z.object({
+    verdict: z.enum(['allow', 'deny', 'depends']),
+    rules: z.array(z.object({ name: z.string(), action: z.enum(['allow', 'deny']), condition: z.string().optional() }))
+  }).optional(),
   /** Where the next call would go. */
   choice: z.object({ id: z.string(), name: z.string(), reason: z.string(), expectedLatency: z.number().optional() }).optional(),
   /** How the next call would fail, if there is no choice. */

@@ -15,12 +15,16 @@ export const label = z.string().min(1).max(256)
 
 export const homes = z.array(z.tuple([capabilityName, peerId])).max(MAX_HOMES)
 
+const pass = z.string().max(64).optional()
+
 /** What a call carries beside its session's id, within the session's tenant. */
 export const ownership = z.object({
   id: peerId,
   /** Where the owner was. It may provide nothing, and so be in nobody's cache. */
   at: z.array(z.string().max(512)).max(MAX_ADDRESSES),
-  homes
+  homes,
+  /** The owner's proof that its holder was called in the session. A tenant with rules asks for it. */
+  pass
 })
 
 export type Ownership = z.output<typeof ownership>
@@ -33,6 +37,7 @@ export type StoredEvent = z.output<typeof storedEvent>
 
 const write = z.object({
   session: sessionId,
+  pass,
   type: label,
   key: label.optional(),
   value: bytes.refine(value => value.length <= MAX_SESSION_VALUE, 'is too large').optional(),
@@ -46,7 +51,7 @@ export type Write = z.output<typeof write>
 export const WRITE = service('$session.write', write, z.object({ index: index.optional(), latest: storedEvent.optional() }))
 
 /** The events from number `from`; or the latest event of one key; or, with neither, of every key. */
-export const READ = service('$session.read', z.object({ session: sessionId, from: index.optional(), key: label.optional() }), z.array(storedEvent))
+export const READ = service('$session.read', z.object({ session: sessionId, pass, from: index.optional(), key: label.optional() }), z.array(storedEvent))
 
 /** A provider was chosen. It stands unless the owner already knows of another than `was`. */
-export const CHOSE = service('$session.chose', z.object({ session: sessionId, capability: capabilityName, provider: peerId, was: peerId.optional() }), z.unknown())
+export const CHOSE = service('$session.chose', z.object({ session: sessionId, pass, capability: capabilityName, provider: peerId, was: peerId.optional() }), z.unknown())

@@ -70,8 +70,8 @@ export async function callAll (state, invite, { way, inFlight }, calls) {
 
 // The real router and cache. The cards are made up, and a call is answered as it is sent.
 async function crowdedRouter () {
-  const [{ Router }, { Adapters }, { Cache }, { Events }, { systemPlatform }, { Telemetry }] = await Promise.all(
-    ['node/routing/router', 'node/routing/adapters', 'node/discovery/cache', 'protocols/events', 'node/platform/system', 'node/telemetry/telemetry'].map(library)
+  const [{ Router }, { Policy }, { Adapters }, { Cache }, { Events }, { systemPlatform }, { Telemetry }] = await Promise.all(
+    ['node/routing/router', 'node/policy/policy', 'node/routing/adapters', 'node/discovery/cache', 'protocols/events', 'node/platform/system', 'node/telemetry/telemetry'].map(library)
   )
   const { clock, random } = systemPlatform()
   const [events, tenant, links] = [new Events(), () => 'default', new Map()]
@@ -82,9 +82,10 @@ async function crowdedRouter () {
     cache.learn({ id, seq: 1, credential: { id, name: 'provider', tenant: 'default' }, allowedTenants: [], capabilities: new Map([['work', capability]]) }, 'online', 0)
     links.set(id, { isHealthy: true, inContact: true, isLeaving: false })
   }
+  const self = { tenant: tenant() }
   const caller = { link: id => links.get(id), send: call => { call.request.route.ended(call) } }
   const { made } = new Telemetry({ name: 'caller', platform: { clock, random }, events, member: { paths: { best: () => undefined } } })
-  return { clock, router: new Router({ caller, events, clock, random, made, adapters: new Adapters('caller', []) }, cache, tenant) }
+  return { clock, router: new Router({ caller, events, clock, random, made, adapters: new Adapters('caller', []), policy: { current: new Policy(0, []) }, self: () => self }, cache) }
 }
 
 export async function choose (state, { wanted = {}, sessions }) {

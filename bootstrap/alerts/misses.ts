@@ -28,7 +28,7 @@ export class Misses {
     } else if (this.misses.size >= MAX_MISSES || [...this.misses.values()].filter(({ asker }) => asker === from.id).length >= MAX_FROM_ONE) {
       this.events.refuse('missing capabilities', from.id)
     } else if (!this.isProvided(interest)) {
-      this.misses.set(key, { interest, asker: from.id, concern: missing(interest, from.name, this.catalog.near(interest, interest.tenant)), first: now, last: now })
+      this.misses.set(key, { interest, asker: from.id, concern: missing(interest, from.name, this.catalog.near(interest, from)), first: now, last: now })
     }
   }
 

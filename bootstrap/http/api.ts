@@ -13,7 +13,13 @@ import type { Env } from './body.ts'
 import type { IntentQuery } from '../../protocols/catalog.ts'
 import type { RouteQuery } from '../../protocols/routing.ts'
 import type { CapabilityReport, Hub } from '../interface.ts'
+import type { Policy } from '../policy/interface.ts'
 import type { Context } from 'hono'
+
+/** Only an object passes, since a string would name a file on the hub's host. */
+async function parsedFile ({ env }: Context<Env>, what: string): Promise<object> {
+  return checkSettings(jsonObject, await readJson(env.incoming, MAX_DOCUMENT_BYTES, 'the request\'s body'), what)
+}
 
 function ofTenant<Report extends { tenant: string }> (reports: Report[], { req }: Context<Env>): Report[] {
   const wanted = req.query('tenant')
@@ -49,10 +55,15 @@ export function adminApi (hub: Hub): Hono<Env> {
   api.post('/tasks/:id/cancel', async context => jsonReply(await hub.tasks.cancel(context.req.param('id'), await body(context) as object)))
   api.get('/routing', () => jsonReply(hub.routing()))
   api.post('/routing', async context => {
-    // A string would name a file on the hub's host.
-    const routing = checkSettings(jsonObject, await readJson(context.env.incoming, MAX_DOCUMENT_BYTES, 'the request\'s body'), 'routing')
+    const routing = await parsedFile(context, 'routing')
     await context.var.acting(async () => hub.applyRouting(routing))
     return jsonReply({ outsideVocabulary: hub.status().outsideVocabulary })
   })
+  api.get('/policy', () => jsonReply(hub.policy()))
+  api.post('/policy', async context => {
+    const policy = await parsedFile(context, 'policy') as Policy
+    return jsonReply(await context.var.acting(async () => hub.applyPolicy(policy)))
+  })
+  api.post('/policy/check', needs('read'), async context => jsonReply(hub.checkPolicy(await parsedFile(context, 'policy') as Policy)))
   return api
 }

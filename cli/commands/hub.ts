@@ -41,6 +41,7 @@ export function register (program: Command): void {
     .option('--http-host <host>', 'the interface for those (default: 127.0.0.1)')
     .option('--invite <invite>', 'join a network as one more hub, with an invite from `reach invite --hub`; needed on the first start only')
     .option('--relay-rate <bytes>', 'what each member may send through it, as a relay, in a second (default: 100000000)')
+    .option('--policy <file>', 'who may call, provide, publish and subscribe, as for `reach policy apply`')
     .option('--routing <file>', 'the network\'s aliases, synonyms, adapters and vocabulary, as for `reach route apply`')
     .option('--webhook <url>', 'where each alert is posted, and again when it clears (or REACH_WEBHOOK, which other users cannot see)')
     .option('--issuers <file>', 'the organisation\'s own issuers of JWTs and certificates, for `reach invite --issuer`')

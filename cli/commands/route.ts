@@ -26,7 +26,13 @@ function label ({ id, name }: { id: string, name: string }): string {
   return `${name} (${id.slice(-6)})`
 }
 
-async function printExplanation ({ candidates, choice, error }: Explanation, output: Output): Promise<void> {
+function verdictOf ({ verdict, rules }: NonNullable<Explanation['policy']>): string {
+  const steps = rules.map(({ name, action, condition }) => `${action === 'allow' ? 'allowed' : 'denied'} by ${name}${condition === undefined ? '' : ` if ${condition}`}`)
+  return `Policy: ${verdict === 'depends' ? 'the input decides: ' : ''}${steps.join('; else ')}.`
+}
+
+async function printExplanation ({ policy, candidates, choice, error }: Explanation, output: Output): Promise<void> {
+  if (policy !== undefined) { await output.lines(verdictOf(policy), '') }
   if (candidates.length > 0) {
     await output.table(['PROVIDER', 'VERSION', ...MEASURES, 'SHARE', 'VERDICT'], candidates.map(candidate => (
       [label(candidate), candidate.version ?? '-', ...measures(candidate), percent(candidate.share), `${candidate.kept ? 'kept' : 'dropped'}: ${candidate.reason}`]
@@ -48,7 +54,9 @@ async function printIntent ({ matches, action, capability, error }: IntentExplan
 async function simulate (caller: Pick<Agent, 'explain' | 'explainIntent'>, text: string, options: ExplainOptions): Promise<{ intent?: IntentExplanation, explanation?: Explanation }> {
   const { CAPABILITY_NAME } = await import('../../protocols/names.ts')
   const named = CAPABILITY_NAME.test(text) ? await caller.explain(text, options) : undefined
-  if (named !== undefined && named.candidates.length > 0) { return { explanation: named } }
+  // A policy denies any word that it does not know, so only what looks like a name counts as one.
+  const isDeniedName = named?.policy?.verdict === 'deny' && (/[._:]/.test(text) || !named.policy.rules[0].name.endsWith('#default'))
+  if (named !== undefined && (named.candidates.length > 0 || isDeniedName)) { return { explanation: named } }
   const intent = await caller.explainIntent(text, { tenant: options.tenant })
   return { intent, explanation: intent.capability === undefined ? named : await caller.explain(intent.capability, intent.action === 'call' ? options : { session: options.session }) }
 }

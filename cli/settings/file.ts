@@ -23,7 +23,7 @@ export function readSettingsFile (path: string): Settings {
       if (typeof given === 'string') { Object.assign(group ?? {}, { [key]: resolve(dirname(path), given.replace(/^~(?=\/|$)/, homedir)) }) }
     }
   }
-  anchor(settings, ['dataDir', 'routing'])
+  anchor(settings, ['dataDir', 'routing', 'policy'])
   anchor(settings, ['issuers', 'tokenFile', 'caFile', 'certFile', 'keyFile'])
   anchor(settings.http, ['cert', 'key', 'clientCa'])
   anchor(settings.gateway, ['cert', 'key', 'clientCa'])

@@ -39,6 +39,7 @@ export const SETTINGS = settings({
   log: settings({ level: z.enum(['debug', 'info', 'warn', 'error', 'silent']).optional(), format: z.enum(['text', 'json']).optional() }).optional(),
   routing: z.string().min(1).optional(),
   webhook: z.string().min(1).optional(),
+  policy: z.string().min(1).optional(),
   url: url.optional(),
   token: z.string().trim().regex(/^[\w.~+/=-]+$/, 'must be the text that `reach token` prints').optional(),
   issuers: pathSetting.optional(),

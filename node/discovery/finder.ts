@@ -1,3 +1,4 @@
+import { isTopicKey } from '../../protocols/broadcast/topic.ts'
 import { GET_CARD, openCard } from '../../protocols/card.ts'
 import { sleep, waitUpTo } from '../../protocols/clock.ts'
 import { CHANGED, WATCH } from '../../protocols/directory.ts'
@@ -119,7 +120,7 @@ export class Finder {
     cache.learn(ownCard(), 'online', 0)
     let answered = false
     const fromHub = this.askHub(roster).then(answer => {
-      answered = answer === 'answered' || (answer === 'settling' && roster.offers.some(({ known }) => known.presence === 'online'))
+      answered = answer === 'answered' || (answer === 'settling' && roster.offers.some(({ known, card }) => known.presence === 'online' && this.counts(card, roster)))
       return answer !== 'silent'
     })
     if (hubLink.aloneSince === undefined) { await waitUpTo(clock, HUB_HEAD_START, fromHub) }
@@ -208,12 +209,18 @@ export class Finder {
     const { dht, hubLink } = this.parts
     if (hubLink.isRevoked) { return false }
     const fetch = async (hint: Hint): Promise<void> => {
-      if ((await this.fetchCard(hint))?.capabilities.has(roster.capability) === true) { found() }
+      const card = await this.fetchCard(hint)
+      if (card?.capabilities.has(roster.capability) === true && this.counts(card, roster)) { found() }
     }
     const fetches: Array<Promise<void>> = []
     const answered = await dht.find(roster, hint => { fetches.push(fetch(hint)) })
     await Promise.all(fetches)
     return answered
+  }
+
+  /** A member that only poses as a provider must not end the search for a real one. */
+  private counts ({ credential }: Card, { capability }: Roster): boolean {
+    return isTopicKey(capability) || this.parts.member.policy.current.mayProvide(credential, capability)
   }
 
   /** A card that does not hold up is counted and left out, whoever passed it on. */

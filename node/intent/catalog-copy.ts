@@ -23,8 +23,7 @@ export interface CatalogParts extends SurveyParts {
 
 /** This agent's copy of what it may call in one tenant. */
 export class CatalogCopy {
-  /** Counts changes to the entries. */
-  version = 0
+  private changes = 0
   private listed = new Map<string, CatalogEntry>()
   private survey?: Survey
   /** Of the present hub's last answer. */
@@ -45,12 +44,18 @@ export class CatalogCopy {
 
   constructor (private readonly parts: CatalogParts, private readonly tenant: string) {}
 
+  /** Grows whenever the entries may have changed. */
+  get version (): number {
+    return this.changes + this.parts.member.policy.current.counter
+  }
+
   /** With no hub, what one last listed stays, unless the provider that it named has shown its card since. */
   get entries (): CatalogEntry[] {
     const { credential, trust } = this.parts.identity
-    const listed = [...this.listed.values()].filter(({ provider }) => this.survey?.cards.has(provider) !== true)
+    const policy = this.parts.member.policy.current
+    const listed = [...this.listed.values()].filter(({ name, provider }) => this.survey?.cards.has(provider) !== true && policy.decide(credential, 'capabilities', name, this.tenant).mayAllow)
     const cards = [...this.survey?.cards.values() ?? []].filter(card => !trust.isVoid(card.credential))
-    const surveyed = cards.flatMap(card => Array.from(callableOn(card, credential), capability => ({ capability, id: card.id })))
+    const surveyed = cards.flatMap(card => callableOn(card, credential, policy).map(capability => ({ capability, id: card.id })))
     return [...listed, ...surveyed.slice(0, MAX_ENTRIES).map(({ capability, id }) => entryOf(capability, id, this.terms.wanted))]
   }
 
@@ -124,7 +129,7 @@ export class CatalogCopy {
     const fromHub = this.askHub().then(done => { answered = done })
     if (hubLink.aloneSince === undefined) { await waitUpTo(clock, HUB_HEAD_START, fromHub) }
     if (answered || this.stopped) { return }
-    const survey = this.survey ??= new Survey(this.parts, this.tenant, () => { this.version++ })
+    const survey = this.survey ??= new Survey(this.parts, this.tenant, () => { this.changes++ })
     await survey.run()
     if (survey.heard || [...survey.cards.values()].some(({ capabilities }) => capabilities.size > 0)) { this.isLoaded = true }
     if (!this.isLoaded) { await fromHub }
@@ -169,7 +174,7 @@ export class CatalogCopy {
     this.pushes.read = heard
     this.terms.read = withTerms
     if (!isChanged) { return }
-    this.version++
+    this.changes++
     events.emit('catalog', { tenant, entries: have.size })
   }
 }

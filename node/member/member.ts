@@ -13,6 +13,7 @@ import { retiredBy } from '../../protocols/membership/retirement.ts'
 import { HOP_PROTOCOL, PING, STOP_PROTOCOL } from '../../protocols/relay.ts'
 import { sharedController } from '../../protocols/shared-controller.ts'
 import { Paths } from '../paths/paths.ts'
+import { PolicyInForce } from '../policy/policy-in-force.ts'
 import { withoutPeerId } from '../stack/addresses.ts'
 import { createStack } from '../stack/stack.ts'
 import { DocumentTrade } from './document-trade.ts'
@@ -57,6 +58,7 @@ export class Member {
   readonly callee: Callee
   readonly services: Services
   readonly documents: Documents
+  readonly policy: PolicyInForce
   readonly trade: DocumentTrade
   /** Called once a member has been cut off. */
   onRevoked?: () => void
@@ -85,6 +87,7 @@ export class Member {
     this.services = new Services(this.caller)
     this.services.provide(PING, () => null)
     this.documents = options.documents
+    this.policy = new PolicyInForce(this.documents, events)
     const isHub = (): boolean => trust.isHub(this.id)
     this.trade = new DocumentTrade({ clock, events, isHub, neighbours: () => this.neighbours(isHub()), documents: this.documents, services: this.services })
     this.callee = new Callee(clock, events, epoch, (run, input) => {

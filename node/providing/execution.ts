@@ -12,6 +12,7 @@ import type { Clock } from '../../protocols/clock.ts'
 import type { Failure } from '../../protocols/failure.ts'
 import type { OpenSpan } from '../../protocols/trace.ts'
 import type { Context } from '../interface.ts'
+import type { Rulings } from '../policy/guard.ts'
 
 /** A capability that this agent provides. */
 export interface Provision {
@@ -20,6 +21,7 @@ export interface Provision {
   input?: CompiledSchema
   output?: CompiledSchema
   turnstile: Turnstile
+  rulings?: Rulings
   /** What its tasks are run by. */
   terms: Pick<Capability, 'reliability' | 'timeout' | 'idempotent' | 'version' | 'attributes'> & { concurrency: number }
 }

@@ -1,14 +1,16 @@
 import { types } from 'node:util'
 import { z } from 'zod'
+import { isService } from '../../protocols/call/frames.ts'
 import { admitsTenant, breakerShape, capability, jsonObject } from '../../protocols/card.ts'
 import { quote } from '../../protocols/field-path.ts'
 import { capabilityName } from '../../protocols/names.ts'
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import { callback, checkSettings, settings } from '../options.ts'
+import { Guard } from '../policy/guard.ts'
 import { describeFailure } from '../telemetry/calls-served.ts'
 import { HandlerContext } from './context.ts'
 import { Execution } from './execution.ts'
-import { rateSetting } from './rate-limit.ts'
+import { RateLimit, rateSetting } from './rate-limit.ts'
 import { SchemaCompiler, describeIssues } from './schema.ts'
 import { Turnstile } from './turnstile.ts'
 import type { ContextParts } from './context.ts'
@@ -20,6 +22,8 @@ import type { Publisher } from '../discovery/publisher.ts'
 import type { Identity } from '../identity/identity.ts'
 import type { Provided } from '../interface.ts'
 import type { Recorder } from '../recording/recorder.ts'
+import type { Member } from '../member/member.ts'
+import type { Quota } from '../policy/quota.ts'
 import type { Schema } from '../schema-types.ts'
 
 const DEFAULT_QUEUE = 256
@@ -44,14 +48,16 @@ const provideArguments = z.object({
 export interface ProviderParts extends ContextParts {
   events: Events
   identity: Identity
+  member: Member
   publisher: Publisher
   allowedTenants: string[]
 }
 
-/** The capabilities that this agent provides, and the one pipeline that every call to them passes: permission, schema, limits, handler. */
+/** The capabilities that this agent provides, and the one pipeline that every call to them passes: permission, quota, schema, limits, handler. */
 export class Provider {
   readonly provisions = new Map<string, Provision>()
   recorder?: Recorder = undefined
+  readonly guard: Guard
   private readonly schemas = new SchemaCompiler()
   private readonly executionParts: ExecutionParts
   /** Names whose schemas are still compiling, each with the `provide` that holds it. */
@@ -59,6 +65,15 @@ export class Provider {
   private closed = false
 
   constructor (private readonly parts: ProviderParts) {
+    const { policy, callee } = parts.member
+    this.guard = new Guard({ ...parts, policy })
+    policy.onChange(() => {
+      this.guard.review(callee.runs.filter(({ arrival }) => !isService(arrival.capability)))
+      for (const name of this.provisions.keys()) {
+        const barred = this.guard.barred(name)
+        if (barred !== undefined) { parts.events.emit('warning', barred) }
+      }
+    })
     this.executionParts = {
       name: parts.identity.name,
       clock: parts.clock,
@@ -70,7 +85,7 @@ export class Provider {
   }
 
   async provide (given: { name: unknown, options: unknown, handler: unknown }): Promise<Provided> {
-    const { identity, publisher } = this.parts
+    const { identity, publisher, clock } = this.parts
     const { name, handler, options: { concurrency, queue, rate, health, streams = types.isGeneratorFunction(handler), ...described } } = checkSettings(provideArguments, given, `provide(${quote(String(given.name))})`)
     if (this.provisions.has(name) || this.preparing.has(name)) { throw new ReachError('INVALID_CONFIG', `"${identity.name}" already provides "${name}". Withdraw that first.`) }
     this.preparing.set(name, given)
@@ -82,7 +97,8 @@ export class Provider {
     if (!release()) { return { withdraw: async () => {} } }
     if (this.closed) { throw new ReachError('STOPPED', `"${identity.name}" has stopped, and cannot provide "${name}".`) }
     if (!identity.credential.provide) { throw new ReachError('DENIED', `"${identity.name}" joined with an invite for callers only, and cannot provide "${name}". It needs another invite.`) }
-    const provision = { handler, health, input, output, turnstile: new Turnstile({ concurrency, queue, rate }, this.parts.clock), terms: { ...described, concurrency } }
+    this.guard.checkProvides(name)
+    const provision = { handler, health, input, output, turnstile: new Turnstile({ concurrency, queue, pace: rate && new RateLimit(rate, clock) }, this.parts), terms: { ...described, concurrency } }
     const findable = publisher.add({ name, ...described, ...streams && { streams }, concurrency: concurrency === Infinity ? undefined : concurrency, input: input?.json, output: output?.json, store: this.parts.tasks.storeId })
     this.provisions.set(name, provision)
     this.parts.tasks.provided()
@@ -120,9 +136,18 @@ export class Provider {
     } else if (provision === undefined) {
       run.refuse({ code: 'NO_PROVIDER', message: `"${identity.name}" does not provide ${quote(capability)}.` })
     } else {
-      this.recorder?.watch(run, input)
-      if (provision.input === undefined) { this.admit(provision, run, input) } else { this.check(provision, run, () => provision.input?.check(input) ?? { value: input }) }
+      const clearance = this.guard.clear(run, input, provision)
+      if (clearance?.quota !== undefined) { this.meter(clearance.quota, provision, run, input) } else if (clearance !== undefined) { this.pass(provision, run, input) }
     }
+  }
+
+  private meter (quota: Quota, provision: Provision, run: Work, input: unknown): void {
+    this.guard.quotas.spend(quota, run, () => { this.pass(provision, run, input) })
+  }
+
+  private pass (provision: Provision, run: Work, input: unknown): void {
+    this.recorder?.watch(run, input)
+    if (provision.input === undefined) { this.admit(provision, run, input) } else { this.check(provision, run, () => provision.input?.check(input) ?? { value: input }) }
   }
 
   private check (provision: Provision, run: Work, check: () => Verdict | Promise<Verdict>): void {
@@ -151,16 +176,13 @@ export class Provider {
       this.execute(provision, run, input)
       return
     }
-    const refusal = turnstile.wait(run, this.label(run), () => {
+    const isQueued = turnstile.wait(run, this.label(run), () => {
       this.parts.served.hadTurn(run)
       this.execute(provision, run, input)
     })
-    if (refusal === undefined) {
+    if (isQueued) {
       run.accept()
-      this.parts.events.emit('queued', { capability: run.arrival.capability, waiting: provision.turnstile.length })
-    } else {
-      this.parts.events.refuse(refusal.code === 'OVERLOADED' ? 'capability queue' : 'capability rate', run.caller.id)
-      run.refuse(refusal)
+      this.parts.events.emit('queued', { capability: run.arrival.capability, waiting: turnstile.length })
     }
   }
 

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { Fifo } from '../../protocols/fifo.ts'
 import { SECOND } from '../../protocols/limits.ts'
 import { settings } from '../options.ts'
+import type { Pace } from './turnstile.ts'
 import type { Clock } from '../../protocols/clock.ts'
 
 const MAX_CALLS = 1_000_000
@@ -17,12 +18,12 @@ export const rateSetting = z.union([
 export type Rate = z.output<typeof rateSetting>
 
 /** No window of `per` milliseconds holds more than `calls` starts. A token bucket would let twice that through, past the limit that it protects. */
-export class RateLimit {
+export class RateLimit implements Pace {
+  readonly bound = 'capability rate'
   private readonly starts = new Fifo<number>()
 
   constructor (readonly rate: Rate, private readonly clock: Clock) {}
 
-  /** The least time until a call may start, with `ahead` calls to start before it. */
   delay (ahead = 0): number {
     const { starts, rate: { calls, per } } = this
     const now = this.clock.monotonic()
@@ -30,6 +31,11 @@ export class RateLimit {
     const place = starts.length + ahead - calls
     if (place < 0) { return 0 }
     return (starts.at(place % calls) ?? now) + per * (1 + Math.floor(place / calls)) - now
+  }
+
+  explain (label: string, retryAfter: number, isFull: boolean): string {
+    const { calls, per } = this.rate
+    return `${label} takes ${calls} call${calls === 1 ? '' : 's'} in ${Math.round(per)} ms, and ${isFull ? 'its queue is full' : 'this one\'s turn would come after its deadline'}. Try again in ${retryAfter} ms, or add providers.`
   }
 
   started (): void {

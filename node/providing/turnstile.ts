@@ -1,32 +1,42 @@
-import { RateLimit } from './rate-limit.ts'
-import type { Rate } from './rate-limit.ts'
+import { FairQueue } from './fair-queue.ts'
 import type { Work } from './work.ts'
 import type { Clock, Timer } from '../../protocols/clock.ts'
-import type { Failure } from '../../protocols/failure.ts'
+import type { Events } from '../../protocols/events.ts'
 
 /** One handler that outlives its call may merely be slow. */
 const STUCK_AFTER = 3
 
+/** How often calls may start: a capability's rate, or a caller's quota. */
+export interface Pace {
+  /** The name under which its refusals are counted. */
+  readonly bound: string
+  /** The least time until a call may start, with `ahead` calls to start before it. */
+  delay(ahead?: number): number
+  started(): void
+  /** Why a call is refused: its queue `isFull`, or else its turn would come too late. */
+  explain(label: string, retryAfter: number, isFull: boolean): string
+}
+
 export interface Limits {
   concurrency: number
   queue: number
-  rate?: Rate
+  pace?: Pace
 }
 
-/** Holds a capability to its `concurrency` and `rate`, with a bounded queue in order of arrival. */
+/** Holds runs to a concurrency and a pace, with a bounded queue that callers share evenly. */
 export class Turnstile {
   /** When a running handler's call last timed out or was cancelled. */
   gaveUpAt = 0
   /** How many were, since any handler last ended. */
   private givenUp = 0
   private running = 0
-  private readonly waiting = new Map<Work, () => void>()
-  private readonly pace?: RateLimit
+  private readonly waiting = new FairQueue()
+  private readonly pace?: Pace
   private admitting = false
   private timer?: Timer
 
-  constructor (private readonly limits: Limits, private readonly clock: Clock) {
-    this.pace = limits.rate === undefined ? undefined : new RateLimit(limits.rate, clock)
+  constructor (private readonly limits: Limits, private readonly parts: { clock: Clock, events: Events }) {
+    this.pace = limits.pace
   }
 
   get load (): number {
@@ -48,7 +58,7 @@ export class Turnstile {
 
   gaveUp (): void {
     this.givenUp++
-    this.gaveUpAt = this.clock.monotonic()
+    this.gaveUpAt = this.parts.clock.monotonic()
   }
 
   /** Whether the run may start now. If so, it must `leave` when its handler ends. */
@@ -56,30 +66,52 @@ export class Turnstile {
     return this.waiting.size === 0 && this.enter()
   }
 
-  /** Queues the run, or says why not. A call that the rate cannot let in before its deadline is told so at once. */
-  wait (run: Work, label: string, start: () => void): Failure | undefined {
+  /** Queues the run or refuses it, and says whether it was queued. A call that the pace cannot let in before its deadline is told so at once. */
+  wait (run: Work, label: string, start: () => void): boolean {
     const { pace, waiting, limits } = this
-    const delay = pace?.delay(waiting.size) ?? 0
-    const isFull = waiting.size >= limits.queue
-    if (pace !== undefined && delay > 0 && (isFull ? this.running < limits.concurrency : this.clock.monotonic() + delay >= run.deadline)) {
-      const [{ calls, per }, retryAfter] = [pace.rate, Math.ceil(delay)]
-      return { code: 'RATE_LIMITED', message: `${label} takes ${calls} call${calls === 1 ? '' : 's'} in ${Math.round(per)} ms, and ${isFull ? 'its queue is full' : 'this one\'s turn would come after its deadline'}. Try again in ${retryAfter} ms, or add providers.`, details: { retryAfter } }
+    const delay = pace?.delay(waiting.ahead(run)) ?? 0
+    const isLate = delay > 0 && this.parts.clock.monotonic() + delay >= run.deadline
+    if (isLate || (waiting.size >= limits.queue && !this.makeRoom(run, label))) {
+      this.turnAway(run, label, waiting.size >= limits.queue)
+      return false
     }
-    if (isFull) { return { code: 'OVERLOADED', message: `${label} is at its concurrency, and its queue is full. Try again later, or add providers.` } }
-    waiting.set(run, start)
+    waiting.add(run, start)
     run.queued = true
     run.onDone = () => {
       waiting.delete(run)
       if (waiting.size === 0) { this.disarm() }
     }
     this.arm()
-    return undefined
+    return true
+  }
+
+  /** Refuses a run that cannot start now, and counts it. */
+  turnAway (run: Work, label: string, hasNoRoom = true): void {
+    const { pace, parts: { events } } = this
+    const delay = pace?.delay(this.waiting.ahead(run)) ?? 0
+    if (pace !== undefined && (!hasNoRoom || !this.isFull)) {
+      const retryAfter = Math.max(1, Math.ceil(delay))
+      events.refuse(pace.bound, run.caller.id)
+      run.refuse({ code: 'RATE_LIMITED', message: pace.explain(label, retryAfter, hasNoRoom), details: { retryAfter } })
+    } else {
+      events.refuse('capability queue', run.caller.id)
+      run.refuse({ code: 'OVERLOADED', message: `${label} is at its concurrency, and its queue is full. Try again later, or add providers.` })
+    }
   }
 
   leave (): void {
     this.running--
     this.givenUp = 0
     if (this.waiting.size > 0) { this.admit() }
+  }
+
+  /** The caller with the most waiting gives up its newest. A notice was promised its place, so behind a flood of those a caller gets one of its own. */
+  private makeRoom (run: Work, label: string): boolean {
+    const rivals = this.waiting.rivals(run)
+    const newest = rivals.find(({ arrival }) => !arrival.isNotice)
+    if (newest === undefined) { return rivals.length > 0 && this.waiting.lengthFor(run) === 0 && this.waiting.size < 2 * this.limits.queue }
+    this.turnAway(newest, label)
+    return true
   }
 
   private enter (): boolean {
@@ -94,9 +126,8 @@ export class Turnstile {
     if (this.admitting) { return }
     this.admitting = true
     this.disarm()
-    for (const [run, start] of this.waiting) {
-      if (!this.enter()) { break }
-      this.waiting.delete(run)
+    while (this.waiting.size > 0 && this.enter()) {
+      const [run, start] = this.waiting.shift()
       run.queued = false
       start()
     }
@@ -104,10 +135,10 @@ export class Turnstile {
     this.arm()
   }
 
-  /** When only the rate holds the queue, no handler's end will move it. */
+  /** When only the pace holds the queue, no handler's end will move it. */
   private arm (): void {
     if (this.pace === undefined || this.waiting.size === 0 || this.isFull) { return }
-    this.timer ??= this.clock.after(Math.ceil(this.pace.delay()), () => { this.admit() })
+    this.timer ??= this.parts.clock.after(Math.ceil(this.pace.delay()), () => { this.admit() })
   }
 
   private disarm (): void {

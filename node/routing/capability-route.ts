@@ -6,6 +6,7 @@ import type { Adapters } from './adapters.ts'
 import type { Home } from './affinity.ts'
 import type { Candidate } from './candidate.ts'
 import type { ChoiceParts } from './choice.ts'
+import type { PoolParts } from './pool.ts'
 import type { Rotation } from './rotation.ts'
 import type { Scorer } from './scorer.ts'
 import type { Call, Route } from '../../protocols/call/call.ts'
@@ -13,17 +14,15 @@ import type { Caller } from '../../protocols/call/caller.ts'
 import type { Clock, Timer } from '../../protocols/clock.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Failure } from '../../protocols/failure.ts'
-import type { Random } from '../../protocols/random.ts'
 import type { ErrorCode, ReachError } from '../../protocols/reach-error.ts'
 import type { Finder } from '../discovery/finder.ts'
 import type { CallsMade } from '../telemetry/calls-made.ts'
 
-export interface RouteParts extends ChoiceParts {
+export interface RouteParts extends ChoiceParts, PoolParts {
   caller: Caller
   finder: Finder
   events: Events
   clock: Clock
-  random: Random
   scorer: Scorer
   adapters: Adapters
   made: CallsMade
@@ -31,7 +30,7 @@ export interface RouteParts extends ChoiceParts {
 
 /** Refusals that suggest that the cache is behind. */
 const STALE = new Set<ErrorCode>(['NO_PROVIDER', 'UNREACHABLE', 'DENIED'])
-/** Refusals that any other provider would give too. */
+/** Refusals that any other provider would give too, as it would the policy's word on the caller. */
 const FINAL = new Set<ErrorCode>(['INVALID_INPUT', 'TOO_LARGE'])
 /** A call that so many providers have no room for would only add to a flood. */
 const MAX_FULL = 16
@@ -74,7 +73,7 @@ export class CapabilityRoute extends Choice<RouteParts> implements Route {
     const candidate = this.release()
     if (candidate !== undefined) { this.parts.scorer.refused(candidate, call, why, now) }
     const isStale = STALE.has(why.code)
-    if (FINAL.has(why.code) || (!isStale && ++this.full >= MAX_FULL)) {
+    if (FINAL.has(why.code) || why.details?.grant === 'capabilities' || (!isStale && ++this.full >= MAX_FULL)) {
       call.fail(why)
       return
     }
@@ -130,7 +129,10 @@ export class CapabilityRoute extends Choice<RouteParts> implements Route {
     const { pool, failure } = this
     const rotation = this.rotation = pool.rotation(this.selection)
     const candidate = pool.roster.looked ? this.next(rotation, now) : undefined
-    if (candidate !== undefined) {
+    const denial = candidate === undefined ? pool.refuse(call.request.traceId) : undefined
+    if (denial !== undefined) {
+      call.fail(denial)
+    } else if (candidate !== undefined) {
       if (failure === undefined || !this.owes || this.pay(candidate.successRate > SOUND, now)) { this.send(call, candidate, now) } else { call.fail(failure) }
     } else if (!this.looked && (failure === undefined ? !this.isBroken(rotation, now) : STALE.has(failure.code))) {
       void this.lookUp(call)

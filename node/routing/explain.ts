@@ -28,6 +28,12 @@ function whyDropped (choice: Choice, candidate: Candidate, now: number): string 
   return choice.selection.fault(candidate, now) ?? (candidate.breaker.state(now) === 'open' ? 'its breaker is open' : undefined)
 }
 
+function policyOf ({ decision: { fixed, candidates } }: Pool): Pick<Explanation, 'policy'> {
+  if (fixed !== undefined && fixed.name === undefined) { return {} }
+  const rules = candidates.map(({ name = '', allows, condition }) => ({ name, action: allows ? 'allow' as const : 'deny' as const, ...condition === undefined || name.endsWith('#default') ? {} : { condition } }))
+  return { policy: { verdict: fixed === undefined ? 'depends' : rules[0].action, rules } }
+}
+
 /** What the next call would do. It moves no turn, and pins no session. */
 export function explain (choice: Choice, adapters: Adapters, now: number): Explanation {
   const { pool, session } = choice
@@ -49,18 +55,20 @@ export function explain (choice: Choice, adapters: Adapters, now: number): Expla
   const candidates = pool.candidates.map(candidate => {
     const dropped = whyDropped(choice, candidate, now)
     return { ...describe(candidate, now), kept: dropped === undefined, reason: dropped ?? whyKept(candidate), share: total === 0 ? 0 : (merits.get(candidate) ?? 0) / total }
-  })
+  }).concat(pool.barred.map(({ offer: { id, name }, rule }) => (
+    { id, name, load: 0, raters: 0, weight: 0, breaker: 'closed', kept: false, reason: `the policy does not let it provide this (${rule})`, share: 0 }
+  )))
 
   const { capability, tenant } = pool.roster
   if (chosen === undefined) {
     const { code, message } = noChoice(choice, now)
-    return { capability, tenant, candidates, error: { code, message } }
+    return { capability, tenant, ...policyOf(pool), candidates, error: { code, message } }
   }
   const bySession = chosen === choice.home(now) ? 'it holds the session' : 'the session hashes to it'
   const byTurn = merits.size > 1 ? 'it is next, by share and load' : 'it is the only one left'
   const reason = session === undefined ? byTurn : bySession
   const { id, name, latency } = describe(chosen, now)
-  return { capability, tenant, candidates, choice: { id, name, reason, expectedLatency: latency } }
+  return { capability, tenant, ...policyOf(pool), candidates, choice: { id, name, reason, expectedLatency: latency } }
 }
 
 export function inspect (pool: Pool, now: number): CachedCapability {

@@ -25,9 +25,12 @@ function unavailable (capability: string, broken: Candidate[], isHome: boolean, 
 export function noChoice (choice: Choice, now: number): Failure & { isMiss?: boolean } {
   const { pool, selection } = choice
   const { tenant, capability, near } = pool.roster
+  if (pool.denial !== undefined) { return pool.denial }
   const details = { tenant, near: near.map(({ capability }) => capability) }
   const present = pool.candidates.filter(candidate => choice.isAlive(candidate) && choice.tried?.has(candidate.offer.card) !== true)
   if (present.length === 0) {
+    const barred = pool.barred.filter(({ offer }) => offer.known.presence === 'online').map(({ offer, rule }) => `"${offer.name}" (${rule})`)
+    if (barred.length > 0) { return { code: 'NO_PROVIDER', message: `nobody that the policy lets provide "${capability}" does so. It bars ${listed(barred)}.`, details, isMiss: true } }
     const guesses = near.map(({ capability, providers }) => `"${capability}" (${providers} provider${providers === 1 ? '' : 's'})`)
     const advice = guesses.length > 0 ? `Did you mean ${guesses.join(' or ')}?` : `Is its agent running, in tenant "${tenant}"? \`reach capabilities list\` shows what is provided.`
     return { code: 'NO_PROVIDER', message: `nobody provides "${capability}". ${advice}`, details, isMiss: true }

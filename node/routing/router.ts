@@ -36,7 +36,7 @@ export class Router {
   private readonly selections = new Recent<string, Selection>(MAX_SELECTIONS)
   private readonly anyProvider = new Selection({})
 
-  constructor (parts: Omit<RouteParts, 'pins' | 'scorer'>, private readonly cache: Cache, private readonly tenant: () => string) {
+  constructor (parts: Omit<RouteParts, 'pins' | 'scorer'>, private readonly cache: Cache) {
     this.parts = { ...parts, pins: new Pins(parts.clock, parts.events), scorer: new Scorer(parts.events) }
   }
 
@@ -59,6 +59,8 @@ export class Router {
   async all (capability: string, wanted: Wanted): Promise<Offer[]> {
     const { clock, events } = this.parts
     const choice = this.choice(capability, wanted)
+    const denial = choice.pool.refuse()
+    if (denial !== undefined) { throw toReachError(denial) }
     const refreshed = this.refresh(choice)
     if (choice.pool.roster.looked) { await waitUpTo(clock, FRESHNESS_WAIT, refreshed) }
     if (!choice.pool.roster.looked || this.living(choice).length === 0) { await refreshed }
@@ -80,6 +82,7 @@ export class Router {
 
   /** With nobody to ask, the cache answers if it can. */
   private async refresh (choice: Choice): Promise<void> {
+    if (choice.pool.denial !== undefined) { return }
     await this.parts.finder.lookUp(choice.pool.roster).catch(err => {
       if (!choice.pool.candidates.some(candidate => choice.isAlive(candidate)) || (err as ReachError).code === 'DENIED') { throw err }
     })
@@ -105,11 +108,11 @@ export class Router {
 
   private pool (roster: Roster): Pool {
     let pool = this.pools.get(roster)
-    if (pool === undefined) { this.pools.set(roster, pool = new Pool(roster, this.parts.random)) }
+    if (pool === undefined) { this.pools.set(roster, pool = new Pool(roster, this.parts)) }
     return pool
   }
 
-  private roster (capability: string, { tenant = this.tenant() }: Wanted): Roster {
+  private roster (capability: string, { tenant = this.parts.self().tenant }: Wanted): Roster {
     const roster = this.cache.roster(tenant, capability)
     if (roster !== undefined) {
       roster.used = true

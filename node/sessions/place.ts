@@ -14,6 +14,7 @@ export interface PlaceParts {
   turns: Map<string, Promise<unknown>>
   tenant(): string
   addresses(): string[]
+  passTo(session: string): string
 }
 
 /** One session, and where it is kept: here, at another agent, or, with no `ownership`, in another tenant. */
@@ -30,8 +31,8 @@ export class Place {
 
   /** What a call to a provider of `tenant` carries. Another tenant learns only the id. */
   carried (tenant: string | undefined): Ownership | undefined {
-    const { self, keeper, addresses } = this.parts
-    const ownership = this.isOwn ? { id: self.id, at: addresses(), homes: [...keeper.use(this.id).homes] } : this.ownership
+    const { self, keeper, addresses, passTo } = this.parts
+    const ownership = this.isOwn ? { id: self.id, at: addresses(), homes: [...keeper.use(this.id).homes], pass: passTo(this.id) } : this.ownership
     return this.isAbroad(tenant) ? undefined : ownership
   }
 
@@ -46,18 +47,18 @@ export class Place {
       if (this.isOwn) { return keeper.chose(choice) }
       ownership.homes = [...ownership.homes.filter(([name]) => name !== capability), [capability, provider] as [string, string]].slice(-MAX_HOMES)
       // A call does not wait for its session's owner, or fail with it.
-      owners.request(ownership, CHOSE, choice).catch(() => {})
+      owners.request(ownership, CHOSE, { ...choice, pass: ownership.pass }).catch(() => {})
     }
     return { provider: known(), chosen }
   }
 
   async read (query: { from?: number, key?: string }): Promise<StoredEvent[]> {
-    const request = { ...query, session: this.id }
+    const request = { ...query, session: this.id, pass: this.ownership?.pass }
     return this.isOwn ? this.parts.keeper.read(request) : this.parts.owners.request(this.open(), READ, request)
   }
 
   async write (event: Omit<Write, 'session'>): Promise<z.output<typeof WRITE.reply>> {
-    const request = { ...event, session: this.id }
+    const request = { ...event, session: this.id, pass: this.ownership?.pass }
     return this.isOwn ? this.parts.keeper.write(request, this.parts.self) : this.parts.owners.request(this.open(), WRITE, request)
   }
 
@@ -79,7 +80,7 @@ export class Place {
   }
 
   private open (): Ownership {
-    if (this.ownership === undefined) { throw new ReachError('DENIED', 'this session came with a call from another tenant, and is closed outside its own. Pass what is needed in the input.') }
+    if (this.ownership === undefined) { throw new ReachError('DENIED', 'this session came with a call from another tenant, or from a member that has no part in it, and is closed. Pass what is needed in the input.') }
     return this.ownership
   }
 }

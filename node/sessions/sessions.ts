@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto'
 import { z } from 'zod'
 import { MAX_ADDRESSES } from '../../protocols/address.ts'
 import { SECOND } from '../../protocols/limits.ts'
@@ -40,21 +41,23 @@ export class Sessions {
   private readonly shared: PlaceParts
   /** Other agents' sessions that this one has taken part in. */
   private readonly joined = new Recent<string, { place: Place, at: number }>(MAX_SESSIONS)
+  private secret?: string
   private listed = { addresses: [] as string[], at: -Infinity }
 
   constructor (private readonly parts: SessionsParts) {
     const { platform: { clock }, events, identity, member, hub } = parts
     const keeper = new Keeper(identity.database, clock, events)
     const tenant = (): string => identity.credential.tenant
-    this.shared = { self: { id: member.id, name: identity.name }, keeper, owners: new Owners({ member, trust: identity.trust, hub }), turns: new Map(), tenant, addresses: () => this.addresses() }
-    const admitted = (from: Credential): Keeper => {
-      if (from.kind === 'agent' && from.tenant === tenant()) { return keeper }
-      events.refuse('tenant', from.id)
-      throw new ReachError('DENIED', 'a session is closed to other tenants.')
+    this.shared = { self: { id: member.id, name: identity.name }, keeper, owners: new Owners({ member, trust: identity.trust, hub }), turns: new Map(), tenant, addresses: () => this.addresses(), passTo: id => this.passTo(id) }
+    const admitted = ({ session, pass }: { session: string, pass?: string }, from: Credential): Keeper => {
+      const isOfTenant = from.kind === 'agent' && from.tenant === tenant()
+      if (isOfTenant && this.opens(session, pass)) { return keeper }
+      events.refuse(isOfTenant ? 'policy' : 'tenant', from.id)
+      throw new ReachError('DENIED', isOfTenant ? 'in a tenant with rules, a session is open only to the agents that were called in it.' : 'a session is closed to other tenants.')
     }
-    member.services.provide(READ, (request, from) => admitted(from).read(request))
-    member.services.provide(WRITE, async (request, from) => admitted(from).write(request, from))
-    member.services.provide(CHOSE, (request, from) => { admitted(from).chose(request) })
+    member.services.provide(READ, (request, from) => admitted(request, from).read(request))
+    member.services.provide(WRITE, async (request, from) => admitted(request, from).write(request, from))
+    member.services.provide(CHOSE, (request, from) => { admitted(request, from).chose(request) })
   }
 
   /** `agent.session`. */
@@ -69,7 +72,8 @@ export class Sessions {
 
   /** The session of a call that has arrived. Another tenant's word on who owns it would open this tenant's sessions to it. */
   arrived (id: string, ownership: Ownership | undefined, caller: Pick<Credential, 'tenant'>): Place {
-    const place = new Place(this.shared, id, caller.tenant === this.shared.tenant() ? ownership : undefined)
+    const isBelieved = caller.tenant === this.shared.tenant() && (ownership?.id !== this.shared.self.id || this.opens(id, ownership.pass))
+    const place = new Place(this.shared, id, isBelieved ? ownership : undefined)
     if (place.owner !== undefined && place.owner !== this.shared.self.id) { this.joined.set(id, { place, at: this.parts.platform.clock.monotonic() }) }
     return place
   }
@@ -93,6 +97,17 @@ export class Sessions {
     const joined = this.joined.get(given)
     const isJoined = joined !== undefined && this.parts.platform.clock.monotonic() - joined.at < SESSION_IDLE && shared.keeper.find(given) === undefined
     return isJoined ? joined.place : at(given, shared.self.id)
+  }
+
+  /** Ids such as `user-42` can be guessed, and under rules a member reaches only what it was granted. */
+  private opens (id: string, pass: string | undefined): boolean {
+    return !this.parts.member.policy.current.hasRules(this.shared.tenant()) || pass === this.passTo(id)
+  }
+
+  /** Ed25519 signs alike every time, so a pass outlives a restart with nothing stored. */
+  private passTo (id: string): string {
+    this.secret ??= this.parts.identity.key.sign(Buffer.from('agent-reach/session-pass/1')).toString('base64url')
+    return hash('sha256', this.secret + id, 'base64url').slice(0, 22)
   }
 
   private addresses (): string[] {

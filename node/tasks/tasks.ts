@@ -77,6 +77,8 @@ export class Tasks {
     this.submissions = new Submissions({ clock, random, events, member, identity, discovery, sessions: parts.sessions, tracer: parts.tracer, desk: onDisk => this.desk(onDisk) })
     this.control = new Control({ deskIfAny: onDisk => this.deskIfAny(onDisk), provides: capability => parts.provider().provisions.has(capability) })
     const fromHub = ({ kind }: Credential): void => { if (kind !== 'hub') { throw denial('stranger', 'only a hub may ask that.') } }
+    // A task that stays, since the store failed, is refused when its turn comes.
+    member.policy.onChange(() => { this.eachDesk(({ worker }) => { worker.review().catch(() => {}) }) })
     member.services.provide(POST, async (post, from) => this.receive(post, from, false))
     member.services.provide(RING, ({ hub }, from) => {
       fromHub(from)

@@ -3,6 +3,7 @@ import { hasWildcard, matchesTopic } from '../../protocols/broadcast/topic.ts'
 import { sleep } from '../../protocols/clock.ts'
 import { SECOND } from '../../protocols/limits.ts'
 import { ReachError, codeOf } from '../../protocols/reach-error.ts'
+import { Recent as Latest } from '../routing/recent.ts'
 import { Feed } from './feed.ts'
 import { Follower } from './follower.ts'
 import { Recent } from './recent.ts'
@@ -28,6 +29,8 @@ export class Audience {
   private readonly feeds = new Map<string, Feed>()
   private readonly wild = new Set<Feed>()
   private readonly byPeer = new Map<string, Map<string, Follower>>()
+  /** Those that the policy has turned away. They may have a newer one, or never see the one that dropped them. */
+  private readonly suspended = new Latest<string, Subscriber>(MAX_FOLLOWERS, () => { this.parts.events.refuse('subscribers') })
   private size = 0
   private isClosed = false
 
@@ -53,30 +56,42 @@ export class Audience {
 
   /** Takes in those subscriptions on a card that `isWanted`. */
   meet ({ id, credential, addresses, seq, topics }: Card, isWanted: (pattern: string) => boolean): void {
-    const { clock, listing, rights } = this.parts
+    const { clock, listing } = this.parts
     for (const follower of this.byPeer.get(id)?.values() ?? []) {
       if (listing.hasEnded(id, follower.subscriber.subscription, follower.subscriber.seq)) { follower.close('ended') }
     }
     for (const subscription of topics?.subscriptions ?? []) {
       const { pattern } = subscription
-      if (!isWanted(pattern) || rights.toSubscribe(credential, pattern) !== undefined) { continue }
       const subscriber = { credential, subscription, seq, contact: { id, addresses } }
+      if (!isWanted(pattern) || this.objection(subscriber) !== undefined) { continue }
       const mayBeOwed = this.follower(id, subscription) === undefined && (this.recent.matching(pattern, clock.monotonic()).length > 0 || this.recent.hasForgotten(pattern, -Infinity))
       if (mayBeOwed) { this.inquire(subscriber) } else if (this.hasRoom(id)) { this.admit(subscriber, 0) }
     }
   }
 
-  /** Drops those that may no longer subscribe. Every key is replaced, since one that has left may still hold it. */
+  /** Drops those that may no longer subscribe, and takes in those that now may. Every key is replaced, since one that has left may still hold it. */
   review (): void {
     for (const { history } of this.feeds.values()) { history.replaceKey() }
+    const suspended = [...this.suspended.values()].filter(({ contact, subscription, seq }) => !this.parts.listing.hasEnded(contact.id, subscription, seq))
+    this.suspended.clear()
     for (const follower of this.followers) {
-      if (this.parts.rights.toSubscribe(follower.subscriber.credential, follower.feed.pattern) !== undefined) { follower.close('ended') }
+      if (this.objection(follower.subscriber) !== undefined) { follower.close('ended') }
+    }
+    for (const subscriber of suspended) {
+      if (this.objection(subscriber) === undefined && this.hasRoom(subscriber.contact.id)) { this.admit(subscriber, 0, true) }
     }
   }
 
   close (): void {
     this.isClosed = true
     for (const follower of this.followers) { follower.close('missing') }
+  }
+
+  private objection (subscriber: Subscriber): ReachError | undefined {
+    const { credential, subscription } = subscriber
+    const denied = this.parts.rights.toSubscribe(credential, subscription.pattern)
+    if (denied?.details.reason === 'policy') { this.suspended.set(`${credential.id} ${subscription.pattern}`, subscriber) }
+    return denied
   }
 
   private follower (peer: string, { id }: CardSubscription): Follower | undefined {
@@ -121,7 +136,7 @@ export class Audience {
   /** `age` is how long ago it subscribed, unless that is `unknown`. */
   private admit (subscriber: Subscriber, age: number, unknown = false): void {
     const { contact, subscription, subscription: { pattern } } = subscriber
-    demand(this.parts.rights.toSubscribe(subscriber.credential, pattern))
+    demand(this.objection(subscriber))
     if (this.isClosed) { return }
     const known = this.follower(contact.id, subscription)
     if (known !== undefined) {

@@ -6,6 +6,7 @@ import { noteOf } from '../telemetry/error-note.ts'
 import type { MessageInfo, Missed, SubscribeOptions, TopicListener } from './interface.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { OpenSpan } from '../../protocols/trace.ts'
+import type { ReachError } from '../../protocols/reach-error.ts'
 import type { CallerInfo } from '../interface.ts'
 import type { Tracer } from '../telemetry/tracer.ts'
 
@@ -48,6 +49,14 @@ export class Inbox {
     } else {
       (async () => onMissed({ pattern, ...missed }))().catch(err => { this.threw(err) })
     }
+  }
+
+  /** The subscription is over, and not by its listener's wish. */
+  end (why: ReachError): void {
+    const { pattern, options: { onEnd }, events } = this
+    this.close()
+    events.emit('warning', { code: why.code, message: `the subscription to "${pattern}" has ended: ${why.message}` });
+    (async () => onEnd?.(why))().catch(err => { this.threw(err) })
   }
 
   close (): void {

@@ -38,6 +38,20 @@ export class Inlet {
     return { unsubscribe }
   }
 
+  /** Ends the subscriptions that this agent may no longer have, and tells their listeners. */
+  review (): void {
+    const { rights, identity } = this.parts
+    for (const [pattern, { tuner }] of this.tuners) {
+      const denied = rights.toSubscribe(identity.credential, pattern)
+      if (denied === undefined) { continue }
+      this.tuners.delete(pattern)
+      for (const inbox of tuner.inboxes) { inbox.end(denied) }
+      tuner.inboxes.clear()
+      tuner.close()
+      this.show().catch(() => {})
+    }
+  }
+
   async close (): Promise<void> {
     if (this.tuners.size === 0) { return }
     for (const { tuner } of this.tuners.values()) { tuner.close() }

@@ -1,3 +1,4 @@
+import type { ReachError } from '../../protocols/reach-error.ts'
 import type { CallerInfo, TraceOptions } from '../interface.ts'
 
 export interface MessageInfo {
@@ -28,6 +29,8 @@ export interface SubscribeOptions {
   buffer?: number
   /** Default: a `warning` event. */
   onMissed?(missed: Missed): void
+  /** Called with `DENIED` if the policy takes the subscription away. There is a `warning` event too. */
+  onEnd?(why: ReachError): void
 }
 
 export interface Subscription {

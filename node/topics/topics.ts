@@ -32,7 +32,7 @@ const DATA: ValueRole = { name: 'data', invalid: 'INVALID_INPUT', maxBytes: MAX_
 /** How long a stopping publisher waits for a lookup. */
 const LOOKUP_PATIENCE = 15 * SECOND
 
-const subscribeOptions = settings({ buffer: z.number().int().nonnegative().default(DEFAULT_BUFFER), onMissed: callback<(missed: Missed) => void>().optional() })
+const subscribeOptions = settings({ buffer: z.number().int().nonnegative().default(DEFAULT_BUFFER), onMissed: callback<(missed: Missed) => void>().optional(), onEnd: callback<(why: ReachError) => void>().optional() })
 
 const publishOptions = settings(traceShape)
 const UNTRACED: TraceOptions = {}
@@ -61,6 +61,7 @@ export class Topics {
 
   constructor (private readonly given: Pick<TopicParts, 'clock' | 'random' | 'events' | 'identity' | 'member'>, private readonly discovery: Discovery, private readonly tracer: Tracer) {
     given.member.onRevoked = () => { this.review() }
+    given.member.policy.onChange(() => { this.review() })
   }
 
   publish (topic: string, data: unknown, options?: TraceOptions, parent?: Parent): Promise<void> {
@@ -98,6 +99,7 @@ export class Topics {
   /** Call it when someone may have lost the right to publish or subscribe. */
   review (): void {
     this.outlet?.review()
+    this.inlet?.review()
   }
 
   /** `stop` waits for subscribers until `grace` from now at the latest. */
@@ -122,7 +124,7 @@ export class Topics {
     if (this.built !== undefined) { return this.built }
     const { identity, member, events } = this.given
     const { tenant } = identity.credential
-    const shared = { ...this.given, rights: new Rights(identity), messenger: new Messenger(member) }
+    const shared = { ...this.given, rights: new Rights(identity, member.policy), messenger: new Messenger(member) }
     return (this.built = { ...shared, listing: new Listing(this.discovery, member, tenant), gossip: new Gossip(member, shared.rights, events, tenant), bodies: new Bodies(shared) })
   }
 

@@ -66,6 +66,11 @@ export class Callee {
     if (this.stopped) { wire.abort() }
   }
 
+  /** The runs that have not ended. */
+  get runs (): Run[] {
+    return this.working.all()
+  }
+
   nextSession (): number {
     return ++this.sessionsMade
   }

@@ -62,7 +62,7 @@ export class Run implements Expiring {
   /** Told too. One serves every run, so that being counted costs no closure. */
   watcher?: { ended(run: Run, failure?: Failure): void } = undefined
   span?: OpenSpan = undefined
-  /** Kept while it works, so that its secrets can be masked in an error. */
+  /** Kept while it works, so that its secrets can be masked in an error, and a new policy can judge it again. */
   input: unknown = undefined
   private lastKind = -1
   private lastValue: Uint8Array = NIL

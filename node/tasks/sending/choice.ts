@@ -27,6 +27,7 @@ export function usable (offers: Offer[], task: Needs): Offer[] {
 
 /** Why a task can go to none of its providers, however long it waits. */
 export function objection (view: View, capability: string, task: Needs): Failure | undefined {
+  if (view.forbidden !== undefined) { return view.forbidden }
   if (view.online.length > 0 && usable([...view.online, ...view.absent], task).length === 0) {
     return { code: 'INVALID_CONFIG', message: `"${view.online[0].name}" provides "${capability}" with dataDir: false, so it cannot hold a durable task. Give it a dataDir or a store, or declare a lower reliability.` }
   }

@@ -1,18 +1,24 @@
 import { openCard } from '../../../protocols/card.ts'
 import { waitUpTo } from '../../../protocols/clock.ts'
+import { toReachError } from '../../../protocols/failure.ts'
 import { MINUTE, SECOND } from '../../../protocols/limits.ts'
 import { ABSENT } from '../../../protocols/mailbox.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
+import { decode } from '../../../protocols/value/codec.ts'
+import { refusalOf } from '../../policy/policy.ts'
 import { Candidate } from '../../routing/candidate.ts'
 import { isPresent } from '../../routing/choice.ts'
 import { Selection } from '../../routing/selection.ts'
 import type { Card } from '../../../protocols/card.ts'
 import type { Clock } from '../../../protocols/clock.ts'
+import type { Failure } from '../../../protocols/failure.ts'
 import type { Random } from '../../../protocols/random.ts'
 import type { Offer, Roster } from '../../discovery/cache.ts'
 import type { Discovery } from '../../discovery/discovery.ts'
 import type { Identity } from '../../identity/identity.ts'
 import type { Member } from '../../member/member.ts'
+import type { Decision } from '../../policy/decision.ts'
+import type { Policy } from '../../policy/policy.ts'
 import type { Sent } from '../store/records.ts'
 
 /** A task does not wait longer than this on a hub that is slow to say who provides. */
@@ -37,6 +43,8 @@ export interface View {
   /** Also those that the sender's choice leaves out. */
   all: Offer[]
   hub?: string
+  /** Why the sender may not send them any task. */
+  forbidden?: Failure
   isRevoked(peer: string): boolean
   isTroubled(peer: string): boolean
 }
@@ -49,6 +57,7 @@ export class Destinations {
   private readonly outOfReach = new Map<string, number>()
   private readonly selection: Selection
   private readonly fitting = new WeakMap<Card, boolean>()
+  private ruled?: { policy: Policy, decision: Decision, providing: WeakMap<Card, boolean> }
   private seen?: string
   private lookedAt = -Infinity
   private looking?: Promise<void>
@@ -57,9 +66,9 @@ export class Destinations {
     this.selection = new Selection(wanted)
   }
 
-  /** Changes whenever a provider comes, goes or restarts, or the hub does. */
+  /** Changes whenever a provider comes, goes or restarts, or the hub or the policy does. */
   get signature (): string {
-    return this.roster.offers.reduce((text, { card, known }) => `${text} ${card.seq}${known.presence}`, this.parts.discovery.hubLink.hub ?? '')
+    return this.roster.offers.reduce((text, { card, known }) => `${text} ${card.seq}${known.presence}`, `${this.parts.discovery.hubLink.hub} ${this.ruling.policy.counter}`)
   }
 
   /** Undefined if what is known is fresh, so that the usual case awaits nothing. */
@@ -74,6 +83,14 @@ export class Destinations {
     return this.looking
   }
 
+  /** Throws, and reports it, if the policy does not let this agent submit that input. */
+  checkAllowed (input: Uint8Array, traceId: string): void {
+    const { member: { policy }, identity: { credential } } = this.parts
+    const { decision } = this.ruling
+    const verdict = decision.fixed ?? decision.on(decode(input))
+    if (!verdict.allows) { throw toReachError(policy.denied(refusalOf(verdict, credential, 'capabilities', this.capability), credential, this.capability, traceId)) }
+  }
+
   view (): View {
     const { clock, member, identity, discovery } = this.parts
     const now = clock.monotonic()
@@ -83,7 +100,8 @@ export class Destinations {
       if (link?.isHealthy === false && offer.known.presence === 'online') { link.probe() }
       return isPresent(offer, link?.isLeaving === true ? undefined : link)
     })
-    const all = [...present, ...this.absent.filter(({ id }) => !identity.trust.isRevoked(id) && !present.some(offer => offer.id === id))]
+    const all = [...present, ...this.absent.filter(({ id }) => !identity.trust.isRevoked(id) && !present.some(offer => offer.id === id))].filter(({ card }) => this.mayProvide(card))
+    const { fixed } = this.ruling.decision
     const isOnline = (offer: Offer): boolean => present.includes(offer) && !this.outOfReach.has(offer.id)
     const chosen = all.filter(offer => this.fits(offer))
     return {
@@ -91,6 +109,7 @@ export class Destinations {
       absent: chosen.filter(offer => !isOnline(offer)),
       all,
       hub: discovery.hubLink.hub,
+      forbidden: fixed?.allows === false ? refusalOf(fixed, identity.credential, 'capabilities', this.capability) : undefined,
       isRevoked: peer => identity.trust.isRevoked(peer),
       isTroubled: peer => member.caller.link(peer)?.isHealthy === false
     }
@@ -103,6 +122,20 @@ export class Destinations {
   private get roster (): Roster {
     const { cache } = this.parts.discovery
     return Object.assign(cache.roster(this.wanted.tenant, this.capability) ?? cache.addRoster(this.wanted.tenant, this.capability), { used: true })
+  }
+
+  /** What the policy in force has said so far. */
+  private get ruling (): NonNullable<Destinations['ruled']> {
+    const { member: { policy: { current: policy } }, identity } = this.parts
+    if (this.ruled?.policy !== policy) { this.ruled = { policy, decision: policy.decide(identity.credential, 'capabilities', this.capability, this.wanted.tenant), providing: new WeakMap() } }
+    return this.ruled
+  }
+
+  private mayProvide (card: Card): boolean {
+    const { policy, providing } = this.ruling
+    const may = providing.get(card) ?? policy.mayProvide(card.credential, this.capability)
+    providing.set(card, may)
+    return may
   }
 
   /** A task may wait for days, so only what a card says can choose its provider. Measures read as the best. */

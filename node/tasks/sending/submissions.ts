@@ -93,6 +93,7 @@ export class Submissions {
     const then = callback && { capability: callback.capability, tenant: own, anchor: encode(callback.anchor, OPTION) }
     const target = targetOf(capability, wanted)
     const destinations = this.destinations({ target, capability, wanted })
+    destinations.checkAllowed(parcel.input, parcel.traceId)
     if (this.submitting >= MAX_SUBMITTING) {
       this.parts.events.refuse('open submits')
       throw new ReachError('OVERLOADED', `${MAX_SUBMITTING} submits are waiting for the disk. Await some before submitting more.`)

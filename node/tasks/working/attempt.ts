@@ -54,6 +54,7 @@ export class Attempt implements Work, Fence {
   queued = false
   crowd?: Work['crowd']
   rule?: string = undefined
+  input?: unknown = undefined
   onDone?: (error?: ErrorCode) => void = undefined
   watcher: Work['watcher'] = undefined
   /** Progress and items that are not stored yet. */

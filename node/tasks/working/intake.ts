@@ -18,7 +18,7 @@ export interface Arrival {
   byMail: boolean
   /** The id of the store that takes them. */
   store: string
-  /** The queue that a task would wait in, or why it must go elsewhere. */
+  /** The queue that a task would wait in, or why it must go elsewhere, or, if that is `DENIED`, nowhere. */
   queueFor(parcel: Parcel): string | Failure
 }
 
@@ -61,7 +61,7 @@ function * start (tx: Tx, task: Received, offer: TaskOffer, arrival: Arrival, is
   if (refusal !== undefined) { return yield * reject(tx, task, ...refusal) }
   if (parcel === undefined || offer.parcel === undefined) { return yield * reject(tx, task, 'cancelled', { code: 'CANCELLED', message: 'the task was cancelled before it reached its provider.' }) }
   const ready = arrival.queueFor(parcel)
-  if (typeof ready !== 'string') { return yield * reject(tx, task, 'returned', ready) }
+  if (typeof ready !== 'string') { return yield * reject(tx, task, ready.code === 'DENIED' ? 'failed' : 'returned', ready) }
   task.ready = ready
   if (parcel.line !== undefined) { task.line = digest(from.tenant, from.name, parcel.line) }
   tx.inbox.pages.addParcel(task.id, offer.parcel)

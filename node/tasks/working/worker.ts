@@ -15,7 +15,7 @@ import type { Credential } from '../../../protocols/membership/credential.ts'
 import type { Parcel, TaskOffer } from '../../../protocols/task.ts'
 import type { Provision } from '../../providing/execution.ts'
 import type { Provider } from '../../providing/provider.ts'
-import type { Received } from '../store/records.ts'
+import type { Received, Sender } from '../store/records.ts'
 import type { Sql } from '../store/sql.ts'
 import type { Tx } from '../store/store.ts'
 
@@ -72,7 +72,8 @@ export class Worker {
   /** Resolves once the offers are stored. `refusal` turns away those that are new. */
   async take (offers: TaskOffer[], { id, kind, name, named, tenant, roles }: Credential, byMail: boolean, refusal?: Failure): Promise<void> {
     const { store, events } = this.parts
-    const arrival = { from: { id, kind, name, named, tenant, roles }, byMail, store: this.storeId, queueFor: (parcel: Parcel) => refusal ?? this.queueFor(parcel, byMail) }
+    const from = { id, kind, name, named, tenant, roles }
+    const arrival = { from, byMail, store: this.storeId, queueFor: (parcel: Parcel) => refusal ?? this.queueFor(parcel, from, byMail) }
     const taken = store.run(function * (tx) {
       for (const offer of offers) {
         if (!(yield * take(tx, offer, arrival))) { tx.afterCommit(() => { events.refuse('task offer', id) }) }
@@ -96,6 +97,13 @@ export class Worker {
     if (!store.driver.shared) { await store.run(tx => handBack(tx, why, capability => provider.provisions.has(capability))) }
   }
 
+  /** The policy has changed. What this agent may no longer provide goes back, and what may no longer run is cut off. */
+  async review (): Promise<void> {
+    const { store, provider: { guard }, name } = this.parts
+    guard.review([...this.attempts.running.values()])
+    await store.run(tx => handBack(tx, { code: 'UNAVAILABLE', message: `"${name}" may no longer provide it, and gave the task back unstarted.` }, capability => guard.barred(capability) === undefined))
+  }
+
   /** Takes on nothing more, and resolves once what is running has ended and is stored. */
   async drain (): Promise<void> {
     this.closed = true
@@ -113,9 +121,15 @@ export class Worker {
     }
   }
 
-  /** A letter may be read before the agent has got to `provide`, so its task waits. */
-  private queueFor ({ capability, picky }: Parcel, byMail: boolean): string | Failure {
+  /**
+   * A letter may be read before the agent has got to `provide`, so its task waits. The policy is asked here as well as
+   * in the pipeline, which a task that repeats a key never reaches.
+   */
+  private queueFor (parcel: Parcel, from: Sender, byMail: boolean): string | Failure {
     const { provider, store, name } = this.parts
+    const { capability, picky } = parcel
+    const forbidden = provider.guard.screen(parcel, from)
+    if (forbidden !== undefined) { return forbidden }
     const provision = provider.provisions.get(capability)
     if (provision === undefined) { return byMail && !this.closed && !(picky === true && store.driver.shared) ? READY + capability : { code: 'NO_PROVIDER', message: `"${name}" does not provide ${quote(capability)} now.` } }
     return picky === true && store.driver.shared ? pickyQueue(capability, provision) : READY + capability
