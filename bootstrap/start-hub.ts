@@ -136,7 +136,10 @@ export async function startHub (given: HubOptions, platform: Platform, events = 
     hub = new ReachHub(parts)
     await hub.start(stillNeeded(invite, parts))
     rememberPorts(options.listen, parts.member.stack.transportManager.getAddrs(), database)
-    if (policy !== undefined) { await parts.press.publishIfEdited(POLICY_DOCUMENT, policy, database) }
+    if (policy !== undefined) {
+      await parts.press.publishIfEdited(POLICY_DOCUMENT, policy, database)
+      for (const message of parts.policy.review(parts.policy.current).warnings) { events.emit('warning', { code: 'INVALID_CONFIG', message: `policy: ${message}` }) }
+    }
     if (routing !== undefined) { await parts.press.publishIfEdited(ROUTING_DOCUMENT, routing, database) }
     return hub
   } catch (err) {

@@ -82,8 +82,8 @@ export interface EventMap {
   'task:alert': TaskChange & { error: ErrorCode }
   /** Nobody provides a capability that was called. */
   miss: { capability: string, tenant: string, near: string[] }
-  /** A call has to wait for its turn at a capability. `waiting` counts it too. */
-  queued: { capability: string, waiting: number }
+  /** A call has to wait for its turn at a capability. `waiting` counts it too. `notices` says that it is behind another caller's, which may take it past the queue. */
+  queued: { capability: string, waiting: number, notices?: true }
   /** This agent's copy of a tenant's catalog has changed, on a hub's word. */
   catalog: { tenant: string, entries: number }
   /** An `ask` was matched. `best` is the likeliest capability, whether or not it is called. */
@@ -103,8 +103,8 @@ export interface EventMap {
   /** A publisher stopped, and these subscribers had not confirmed its last messages. */
   unconfirmed: { missing: string[] }
   hub: { id: string, connected: boolean }
-  /** On a hub: a member's standing changed. */
-  member: { id: string, name: string, tenant: string, state: 'enrolled' | 'online' | 'suspect' | 'offline' | 'revoked' }
+  /** On a hub: a member's standing changed. An enrolment says whether the invite fixed the name, and which roles it gave. */
+  member: { id: string, name: string, tenant: string, state: 'enrolled' | 'online' | 'suspect' | 'offline' | 'revoked', named?: boolean, roles?: string[] }
   /** On a hub: an alert is raised, or has `cleared`. */
   alert: Alert
   /** On a hub. */

@@ -33,7 +33,7 @@ export async function enrol (request: EnrolmentRequest, peer: string, parts: Hub
     const issued = actor.as(change.by, () => roll.enrol(request, peer, proven))
     if ('invite' in request) {
       const admitted = { id: peer, name, tenant: issued.tenant }
-      events.emit('member', { ...admitted, state: 'enrolled' })
+      events.emit('member', { ...admitted, state: 'enrolled', named: issued.named, roles: [...issued.roles] })
       events.emit('change', { ...change, member: admitted, details: { ...change.details, kind: issued.kind, roles: issued.roles } })
     }
     return issued.signed

@@ -31,7 +31,7 @@ export class PolicyDesk {
 
   review (policy: PolicyBody): PolicyReview {
     const { invites, service: { directory } } = this.parts
-    const invited = invites.book.list({})
+    const invited = invites.book.list()
     const members = [...directory.entries.values()].map(({ card }) => card.credential)
     const fixed = [...invited.filter(({ name }) => !isPattern(name)), ...members.filter(({ named }) => named)]
     return { warnings: warningsOf(policy, { fixed, tenants: new Set([...invited, ...members].map(({ tenant }) => tenant)) }) }

@@ -28,6 +28,10 @@ export class FairQueue {
     return [...longest?.keys() ?? []].reverse()
   }
 
+  hasNoticesBefore ({ caller }: Work): boolean {
+    return [...this.lines].some(([id, line]) => id !== caller.id && [...line.keys()].some(({ arrival }) => arrival.isNotice))
+  }
+
   add (run: Work, start: () => void): void {
     this.lines.set(run.caller.id, (this.lines.get(run.caller.id) ?? new Map<Work, () => void>()).set(run, start))
     this.size++

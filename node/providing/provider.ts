@@ -21,9 +21,9 @@ import type { Events } from '../../protocols/events.ts'
 import type { Publisher } from '../discovery/publisher.ts'
 import type { Identity } from '../identity/identity.ts'
 import type { Provided } from '../interface.ts'
-import type { Recorder } from '../recording/recorder.ts'
 import type { Member } from '../member/member.ts'
 import type { Quota } from '../policy/quota.ts'
+import type { Recorder } from '../recording/recorder.ts'
 import type { Schema } from '../schema-types.ts'
 
 const DEFAULT_QUEUE = 256
@@ -182,7 +182,7 @@ export class Provider {
     })
     if (isQueued) {
       run.accept()
-      this.parts.events.emit('queued', { capability: run.arrival.capability, waiting: turnstile.length })
+      this.parts.events.emit('queued', { capability: run.arrival.capability, waiting: turnstile.length, ...turnstile.isBehindNotices(run) && { notices: true } })
     }
   }
 

@@ -99,6 +99,11 @@ export class Turnstile {
     }
   }
 
+  /** Whether the queue is past its length, with another caller's notices in it. */
+  isBehindNotices (run: Work): boolean {
+    return this.waiting.size > this.limits.queue && this.waiting.hasNoticesBefore(run)
+  }
+
   leave (): void {
     this.running--
     this.givenUp = 0

@@ -7,8 +7,8 @@ import type { Failure } from '../../protocols/failure.ts'
 import type { Random } from '../../protocols/random.ts'
 import type { Offer, Roster } from '../discovery/cache.ts'
 import type { Decision } from '../policy/decision.ts'
-import type { Policy } from '../policy/policy.ts'
 import type { PolicyInForce } from '../policy/policy-in-force.ts'
+import type { Policy } from '../policy/policy.ts'
 import type { Who } from '../policy/subject.ts'
 
 const MAX_ROTATIONS = 64

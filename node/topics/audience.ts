@@ -18,6 +18,7 @@ import type { Card } from '../../protocols/card.ts'
 const MAX_FOLLOWERS = 131_072
 /** Twice what a card holds, since those that have ended are noticed late. */
 const MAX_FOR_ONE_PEER = 2000
+const MAX_SUSPENDED = 4096
 const AGE_TRIES = 6
 
 /** The subscriptions that this publisher knows of, and a feed for each of their patterns. */
@@ -30,7 +31,7 @@ export class Audience {
   private readonly wild = new Set<Feed>()
   private readonly byPeer = new Map<string, Map<string, Follower>>()
   /** Those that the policy has turned away. They may have a newer one, or never see the one that dropped them. */
-  private readonly suspended = new Latest<string, Subscriber>(MAX_FOLLOWERS, () => { this.parts.events.refuse('subscribers') })
+  private readonly suspended = new Latest<string, Subscriber>(MAX_SUSPENDED, () => { this.parts.events.refuse('subscribers') })
   private size = 0
   private isClosed = false
 

@@ -45,6 +45,14 @@ describe('the invariants', () => {
       await sim.until(() => sim.events('hub', agent).filter(({ connected }) => connected).length > 1)
       world.record('run:start', { ...run, run: 'new', caller: { id, name, tenant } }, life)
     },
+    'against the policy that it holds': async () => {
+      await (world.lives[0].handle as Hub).applyPolicy({ policies: [{ tenant: 'default', rules: [{ action: 'allow', provide: '*' }] }] })
+      world.record('run:start', { ...run, run: 'new' }, life)
+    },
+    'went back to an older policy': async () => {
+      await (world.lives[0].handle as Hub).applyPolicy({ policies: [] })
+      world.record('policy', { counter: 1, hub: '', tenants: [], rules: 0 }, life)
+    },
     'whose rate is 1 in 1000 ms': async () => {
       await agent.provide('paced', { rate: 1 }, () => 1)
       await agent.call('paced')
