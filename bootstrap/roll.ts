@@ -69,7 +69,7 @@ export class Roll {
     const { database, authority } = this.parts
     authority.checkInService()
     return database.durably(() => {
-      const issued = authority.issue('renew' in request ? attestedRenewal(this.renewal(request.renew, peer), proven) : this.admission(request.invite, request.name, peer, proven))
+      const issued = authority.issue('renew' in request ? this.renewal(request.renew, peer, proven) : this.admission(request.invite, request.name, peer, proven))
       this.record({ ...issued, invite: entranceOf(issued), hub: issued.kind === 'hub', mark: termsMark(issued) })
       return { ...issued, signed: issued.kind === 'hub' ? authority.certify(peer) : issued.signed }
     })
@@ -138,13 +138,15 @@ export class Roll {
     return found
   }
 
-  private renewal (signed: Buffer, peer: string): Membership {
+  private renewal (signed: Buffer, peer: string, proven?: Proven): Membership {
     const { trust } = this.parts.authority
     const credential = trust.openCredential(signed)
     if (credential.id !== peer || credential.kind === 'hub') { throw denial('stranger', 'a credential is renewed only for its own key.') }
     trust.checkNotVoid(credential)
     // So that what a stolen hub signed gains nothing by being renewed here.
-    return { ...credential, vouchers: [...credential.vouchers, credential.issuer] }
+    const renewed = attestedRenewal({ ...credential, vouchers: [...credential.vouchers, credential.issuer] }, proven)
+    // A retirement upheld the roles that it had then. New ones rest on its issuer's proof, and not on the retired hub.
+    return termsMark(renewed).equals(termsMark(credential)) ? renewed : { ...renewed, vouchers: renewed.vouchers.filter(hub => !trust.isRevoked(hub)) }
   }
 
   private admission (text: string, name: string, id: string, proven?: Proven): Membership {

@@ -103,7 +103,7 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const mailbox = new MailboxService({ database, clock, events, member, directory: service.directory })
   serveRollCall(member.services, service.directory, clock)
   const canvass = new Canvass({ clock, events, member, service })
-  const audit = new HubAudit({ platform, events, member, actor, canvass, folder: database.path, options: options.audit })
+  const audit = new HubAudit({ platform, events, member, actor, canvass, directory: service.directory, folder: database.path, options: options.audit })
   const traces = new Traces({ clock, member, canvass })
   const watchtower = new Watchtower({ clock, events, database, member, service, network: trust.network, webhook: options.webhook })
   const { http } = options

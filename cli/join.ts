@@ -22,10 +22,16 @@ function place (key: string): string {
  */
 async function joinWith (text: string, proofs: ProofOptions = {}): Promise<Agent> {
   const invite = readInvite(text)
+  const { storage } = systemPlatform()
+  const told = `${place(JSON.stringify([invite.id, proofs]))}.name`
   const name = nameWithin(invite, COMMAND_NAME, 'cli')
   const start = async (name: string): Promise<Agent> => startAgent({ name, invite: text, listen: [], ...proofs }, systemPlatform({ ...process.env, REACH_HOME: place(invite.id) }))
-  // Only a hub knows which name an issuer's claims give.
-  return start(name).catch(async (err: ReachError) => typeof err.details?.name === 'string' ? start(err.details.name) : Promise.reject(err))
+  return start(storage.read(told) ?? name).catch(async (err: ReachError) => {
+    // Only a hub knows which name an issuer's claims give, and it says so by refusing another.
+    if (typeof err.details?.name !== 'string') { throw err }
+    storage.write(told, err.details.name)
+    return start(err.details.name)
+  })
 }
 
 /** Whoever has the token may join any tenant. The invite is kept, and with it the identity, until it stops working. */

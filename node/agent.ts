@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { SECOND } from '../protocols/limits.ts'
 import { lazy } from './lazy.ts'
 import { checkSettings, settings } from './options.ts'
+import type { CallAudit } from './audit/calls.ts'
 import type { Verbs } from './calling/verbs.ts'
 import type { Discovery } from './discovery/discovery.ts'
 import type { Identity } from './identity/identity.ts'
@@ -42,6 +43,7 @@ export interface AgentParts {
   topics: Topics
   sessions: Sessions
   telemetry: Telemetry
+  audit: CallAudit
   observatory: Observatory
 }
 
@@ -200,10 +202,11 @@ export class ReachAgent implements Agent {
     provider.close()
     await tasks.stop(Promise.all([discovery.publisher.leave(), member.callee.drain()]))
     await topics.stop()
-    await this.#parts.telemetry.leave(discovery.hubLink.hub)
+    await Promise.all([this.#parts.telemetry, this.#parts.audit].map(async part => part.leave(discovery.hubLink.hub)))
     discovery.stop()
     await member.stop(Math.min(grace, OWN_CALLS_GRACE))
     this.#parts.telemetry.stop()
+    this.#parts.audit.stop()
     this.#parts.sessions.stop()
     identity.close()
     await this.#parts.observatory.close()

@@ -3,7 +3,7 @@ import { Events } from '../protocols/events.ts'
 import { plainName } from '../protocols/names.ts'
 import { ReachAgent } from './agent.ts'
 import { auditSetting } from './audit/audit-log.ts'
-import { auditCalls } from './audit/calls.ts'
+import { CallAudit } from './audit/calls.ts'
 import { Verbs } from './calling/verbs.ts'
 import { servesDht } from './discovery/dht-servers.ts'
 import { Discovery } from './discovery/discovery.ts'
@@ -91,7 +91,7 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   })
   const telemetry = new Telemetry({ name: identity.name, platform, events, member })
   const { tracer, made, served } = telemetry
-  auditCalls({ platform, events, member, folder: identity.database.path, options: options.audit, beforeSearch: () => { telemetry.turn() } })
+  const audit = new CallAudit({ platform, events, member, telemetry, folder: identity.database.path, options: options.audit })
   const router = new Router({ caller, events, clock, random, adapters, made, finder: discovery.finder, policy: member.policy, self: () => identity.credential }, discovery.cache)
   const rater = new Rater(router, discovery.hubLink, member.services)
   followSharedAdapters(adapters, member.documents, events)
@@ -104,7 +104,7 @@ export async function startAgent (given: AgentOptions, platform: Platform, event
   const provider: Provider = new Provider({ clock, events, identity, member, verbs, tasks, sessions, served, self: { id: member.id, name: identity.name }, allowedTenants, publisher: discovery.publisher })
   serveReports({ member, telemetry, provider })
   const observatory = new Observatory({ name: identity.name, platform, events, member, hubLink, telemetry, provider, router }, options)
-  const agent = new ReachAgent({ platform, events, identity, member, discovery, reachability, provider, rater, verbs, tasks, topics, sessions, telemetry, observatory })
+  const agent = new ReachAgent({ platform, events, identity, member, discovery, reachability, provider, rater, verbs, tasks, topics, sessions, telemetry, audit, observatory })
   try {
     await observatory.open()
     await startRelaying?.(member, observatory)

@@ -3,6 +3,7 @@ import { service } from './call/service.ts'
 
 export const AUDIT_VERSION = 1
 export const MAX_AUDIT_ENTRIES = 10_000
+export const MAX_LEFT_LINES = 5000
 export const AUDIT_KINDS = ['call', 'enrolment', 'revocation', 'invite', 'token', 'policy', 'document', 'request'] as const
 
 export type AuditKind = typeof AUDIT_KINDS[number]
@@ -26,7 +27,9 @@ export const auditLine = z.object({
   by: text.optional(),
   member: party.optional(),
   details: z.record(z.string(), z.unknown()).optional(),
-  error: text.optional()
+  error: text.optional(),
+  /** In a hub's log: the agent that left this line as it stopped. */
+  source: party.optional()
 })
 
 export type AuditLine = z.output<typeof auditLine>
@@ -38,6 +41,8 @@ const search = z.object({
   outcome: text.optional(),
   kind: z.enum(AUDIT_KINDS).optional(),
   tenant: text.optional(),
+  /** Of a hub: only what this agent left. */
+  agent: text.optional(),
   since: z.number().optional(),
   until: z.number().optional(),
   limit: z.number().int().positive().max(MAX_AUDIT_ENTRIES + 1)
@@ -47,3 +52,6 @@ export type AuditSearch = z.output<typeof search>
 
 /** From a hub to an agent or another hub: the newest lines of its own log that match. */
 export const SEARCH_AUDIT = service('$audit.search', search, z.array(auditLine).max(MAX_AUDIT_ENTRIES + 1))
+
+/** From a stopping agent to its hub: the newest lines that it has written since it started. */
+export const LEAVE_AUDIT = service('$audit.leave', z.array(auditLine).max(MAX_LEFT_LINES), z.unknown())

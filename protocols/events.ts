@@ -98,8 +98,8 @@ export interface EventMap {
   document: { name: string, counter: number, hub: string }
   /** A new edition of the policy is in force here. `hub` signed it. */
   policy: { counter: number, hub: string, tenants: string[], rules: number }
-  /** The policy refused `member` a capability or a topic. That member may be this agent, which then sent nothing. */
-  denied: { member: RunEvent['caller'], grant: Grant, target: string, rule: string, traceId?: string }
+  /** The policy refused `member` a capability or a topic. That member may be this agent, which then sent nothing. With `isRun` it is in a `served` tally too. */
+  denied: { member: RunEvent['caller'], grant: Grant, target: string, rule: string, traceId?: string, isRun?: true }
   /** A publisher stopped, and these subscribers had not confirmed its last messages. */
   unconfirmed: { missing: string[] }
   hub: { id: string, connected: boolean }

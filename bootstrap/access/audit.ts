@@ -4,11 +4,12 @@ import { AuditLog } from '../../node/audit/audit-log.ts'
 import { newest } from '../../node/audit/search.ts'
 import { checkSettings, settings } from '../../node/options.ts'
 import { noteOf } from '../../node/telemetry/error-note.ts'
-import { AUDIT_KINDS, MAX_AUDIT_ENTRIES, SEARCH_AUDIT } from '../../protocols/audit.ts'
+import { AUDIT_KINDS, LEAVE_AUDIT, MAX_AUDIT_ENTRIES, SEARCH_AUDIT, auditLine } from '../../protocols/audit.ts'
 import { toFailure } from '../../protocols/failure.ts'
 import { DHT_DOCUMENT, listedHubs } from '../../protocols/hubs.ts'
 import { mask, maskText } from '../../protocols/masking.ts'
 import { isErrorCode } from '../../protocols/reach-error.ts'
+import { isAmong } from '../canvass.ts'
 import type { Actor } from './actor.ts'
 import type { AuditEntry, AuditQuery, AuditReport } from './interface.ts'
 import type { AuditLogParts } from '../../node/audit/audit-log.ts'
@@ -16,6 +17,8 @@ import type { AuditLine } from '../../protocols/audit.ts'
 import type { Document } from '../../protocols/document.ts'
 import type { Change } from '../../protocols/events.ts'
 import type { Canvass } from '../canvass.ts'
+import type { Directory } from '../directory.ts'
+import type { AgentRef } from '../telemetry/interface.ts'
 
 const MAX_ACTION = 256
 const TIME_RULE = 'must be a date, or a time such as 2027-01-31T09:00:00Z'
@@ -25,6 +28,13 @@ const time = z.union([z.date(), z.number().min(0).max(25e13), z.iso.datetime({ o
 const outcome = z.string().transform(given => isErrorCode(given.toUpperCase()) ? given.toUpperCase() : given.toLowerCase())
   .refine(given => isErrorCode(given) || ['ok', 'failed'].includes(given), 'must be ok, failed, or an error\'s code such as DENIED')
 
+/** An agent may write what it likes of its own calls, and must not pass for a hub or for another agent. */
+const callLine = auditLine.omit({ by: true, member: true, details: true, error: true, source: true }).extend({ kind: z.literal('call') })
+
+function ownLines (lines: AuditLine[], source: AgentRef): AuditEntry[] {
+  return lines.flatMap(line => callLine.safeParse(line).data ?? []).map(line => ({ ...line, source }))
+}
+
 const auditQuery = settings({
   caller: text, capability: text, outcome: outcome.optional(), kind: z.enum(AUDIT_KINDS).optional(), tenant: text, agent: text, since: time, until: time, limit: z.int().positive().max(MAX_AUDIT_ENTRIES).default(100)
 })
@@ -32,6 +42,7 @@ const auditQuery = settings({
 export interface HubAuditParts extends AuditLogParts {
   actor: Actor
   canvass: Canvass
+  directory: Directory
 }
 
 /** Writes each change at this hub, and searches the logs of the whole network. */
@@ -39,7 +50,9 @@ export class HubAudit {
   private readonly log: AuditLog
 
   constructor (private readonly parts: HubAuditParts) {
-    this.log = new AuditLog(parts)
+    // An agent that is back answers for itself.
+    this.log = new AuditLog({ ...parts, showsLeft: (source, { agent }) => isAmong(source, { agent }) && parts.directory.entries.get(source.id)?.presence !== 'online' })
+    parts.member.services.provide(LEAVE_AUDIT, (lines, { id, name, tenant }) => { this.log.write(ownLines(lines, { id, name, tenant })) })
     parts.events.on('change', change => { this.write(change) })
     parts.member.documents.onChange(document => { this.published(document) })
   }
@@ -50,18 +63,16 @@ export class HubAudit {
     // One more than is wanted shows whether there are more.
     const search = { ...wanted, limit: limit + 1 }
     let entries: AuditEntry[] = []
-    const take = (lines: AuditLine[], source: AuditEntry['source']): void => {
-      if (lines.length > 0) { entries = newest([...entries, ...lines.map(line => ({ ...line, source }))], search.limit) }
-    }
-    const fromHub = (lines: AuditLine[], id: string): void => { take(lines, { id, name: 'hub', tenant: '' }) }
-    const asksHubs = agent === undefined && wanted.kind !== 'call' && wanted.capability === undefined
-    const agents = (wanted.kind ?? 'call') === 'call' ? canvass.named({ agent }) : []
+    const take = (found: AuditEntry[]): void => { if (found.length > 0) { entries = newest([...entries, ...found], search.limit) } }
+    const fromHub = (lines: AuditLine[], id: string): void => { take(lines.map(line => ({ ...line, source: line.source ?? { id, name: 'hub', tenant: '' } }))) }
+    const agents = (wanted.kind ?? 'call') === 'call' ? canvass.online({ agent }) : []
     const [silentAgents, silentHubs] = await Promise.all([
-      // An agent may write what it likes of its own calls, and must not pass for a hub.
-      canvass.askAll(agents, SEARCH_AUDIT, search, (lines, source) => { take(lines.filter(({ kind }) => kind === 'call'), source) }),
-      asksHubs ? canvass.askHubs(SEARCH_AUDIT, search, fromHub) : [],
-      asksHubs && this.log.search(search).then(lines => { fromHub(lines, member.id) })
+      canvass.askAll(agents, SEARCH_AUDIT, search, (lines, source) => { take(ownLines(lines, source)) }),
+      canvass.askHubs(SEARCH_AUDIT, { ...search, agent }, fromHub),
+      this.log.search({ ...search, agent }).then(lines => { fromHub(lines, member.id) })
     ])
+    // A name that is mistyped must not pass for a clean record.
+    if (entries.length === 0 && agent !== undefined) { canvass.named({ agent }) }
     return { entries: entries.slice(-limit), more: entries.length > limit, silent: [...silentHubs, ...silentAgents] }
   }
 

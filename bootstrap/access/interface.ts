@@ -89,7 +89,7 @@ export interface AuditQuery {
   kind?: AuditKind
   /** The caller's, or that of the member or the invite. */
   tenant?: string
-  /** Asks only this provider, by name or peer id. */
+  /** Only the lines of this agent, by name or peer id. */
   agent?: string
   /** A date, milliseconds since 1970, or ISO 8601. */
   since?: Date | number | string
@@ -99,7 +99,7 @@ export interface AuditQuery {
 }
 
 export interface AuditEntry extends AuditLine {
-  /** The agent or hub in whose log it stands. */
+  /** The agent or hub that wrote it. */
   source: AgentRef
 }
 

@@ -34,7 +34,8 @@ export class PolicyDesk {
     const invited = invites.book.list()
     const members = [...directory.entries.values()].map(({ card }) => card.credential)
     const fixed = [...invited.filter(({ name }) => !isPattern(name)), ...members.filter(({ named }) => named)]
-    return { warnings: warningsOf(policy, { fixed, tenants: new Set([...invited, ...members].map(({ tenant }) => tenant)) }) }
+    const claimed = invited.flatMap(({ name, tenant, state, attestation }) => attestation?.givesName === true && state === 'open' ? [{ name, tenant: attestation.givesTenant ? undefined : tenant }] : [])
+    return { warnings: warningsOf(policy, { fixed, claimed, tenants: new Set([...invited, ...members].map(({ tenant }) => tenant)) }) }
   }
 
   async publish (policy: PolicyBody): Promise<PolicyReview> {

@@ -1,5 +1,6 @@
 import { NamePatterns } from '../../node/policy/patterns.ts'
 import { Rule } from '../../node/policy/rule.ts'
+import { matchesPattern } from '../../protocols/names.ts'
 import { nearNames } from '../../protocols/near-names.ts'
 import { listOf } from '../../protocols/policy.ts'
 import type { PolicyBody, TenantPolicy } from '../../protocols/policy.ts'
@@ -10,14 +11,17 @@ export interface Acquaintance {
   tenants: Set<string>
   /** The names that invites and credentials fix. */
   fixed: Array<{ tenant: string, name: string }>
+  /** The invites under which an issuer's claims fix names. With no tenant, they give that too. */
+  claimed: Array<{ tenant?: string, name: string }>
 }
 
-function * unfixedNames ({ tenant, rules = [] }: TenantPolicy, { fixed }: Acquaintance): Generator<string> {
+function * unfixedNames ({ tenant, rules = [] }: TenantPolicy, { fixed, claimed }: Acquaintance): Generator<string> {
   const seen = new Set<string>()
   for (const [index, rule] of rules.entries()) {
     const [tenants, callers] = [new NamePatterns(listOf(rule.callerTenant ?? tenant)), listOf(rule.caller)]
     for (const caller of rule.action === 'allow' && !callers.includes('*') ? callers : []) {
       const wanted = new NamePatterns([caller])
+      if (claimed.some(known => matchesPattern(known.name, caller) && (known.tenant === undefined || tenants.covers(known.tenant)))) { continue }
       if (seen.size === seen.add(`${tenants.all.join()} ${caller}`).size || fixed.some(known => wanted.covers(known.name) && tenants.covers(known.tenant))) { continue }
       yield `no invite fixes the name "${caller}", so the rule "${new Rule(rule, tenant, index).name}" allows nobody by it yet. Make one with \`reach invite ${caller.replaceAll('*', 'NAME')} --tenant ${tenants.all[0].replaceAll('*', 'TENANT')}\`.`
     }

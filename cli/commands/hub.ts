@@ -45,6 +45,7 @@ export function register (program: Command): void {
     .option('--routing <file>', 'the network\'s aliases, synonyms, adapters and vocabulary, as for `reach route apply`')
     .option('--webhook <url>', 'where each alert is posted, and again when it clears (or REACH_WEBHOOK, which other users cannot see)')
     .option('--issuers <file>', 'the organisation\'s own issuers of JWTs and certificates, for `reach invite --issuer`')
+    .option('--audit-max-bytes <bytes>', 'how much each file of its audit log keeps (default: 16 MiB)')
     .option('--data-dir <folder>', 'where the network\'s keys and members are kept (default: hub, under REACH_HOME)'))))
     .action(action(async ({ settings: { log, ...settings }, output, interrupted, logger }) => {
       const { createHub } = await import('../../bootstrap/index.ts')

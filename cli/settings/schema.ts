@@ -42,6 +42,7 @@ export const SETTINGS = settings({
   policy: z.string().min(1).optional(),
   url: url.optional(),
   token: z.string().trim().regex(/^[\w.~+/=-]+$/, 'must be the text that `reach token` prints').optional(),
+  audit: settings({ maxBytes: orText(Number, z.number('must be a number of bytes, such as 1e8')).optional() }).optional(),
   issuers: pathSetting.optional(),
   tokenFile: pathSetting.optional(),
   caFile: pathSetting.optional(),

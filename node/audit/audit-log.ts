@@ -17,13 +17,23 @@ import type { Platform } from '../platform/platform.ts'
 
 const IN_MEMORY = 512 * KiB
 
-/** Failures have a file of their own, so that no flood of one sort pushes out the record of the other. */
-const FILES = { done: 'audit.jsonl', failed: 'audit-failed.jsonl' }
+/** Anyone can cause failures, whoever has an invite enrolments, and any member can leave lines with a hub. Each has its own file, so that no flood of them pushes out the rest. */
+const FILES = { done: 'audit.jsonl', failed: 'audit-failed.jsonl', enrolled: 'audit-enrolled.jsonl', left: 'audit-left.jsonl' }
 
 type Shelf = keyof typeof FILES
 
+const SHELVES = Object.keys(FILES) as Shelf[]
+
+export type NewLine = Omit<AuditLine, 'v' | 'at'>
+
+function shelfOf ({ kind, outcome, source }: NewLine): Shelf {
+  if (source !== undefined) { return 'left' }
+  if (outcome !== 'ok') { return 'failed' }
+  return kind === 'enrolment' ? 'enrolled' : 'done'
+}
+
 export interface AuditOptions {
-  /** Of each of the two files, with its older half. Default: 16 MiB, or with no data folder 512 KiB. */
+  /** Of each file, with its older half. Default: 16 MiB, or with no data folder 512 KiB. */
   maxBytes?: number
 }
 
@@ -40,6 +50,8 @@ export interface AuditLogParts {
   options: AuditOptions | null
   /** Writes what is still being counted. */
   beforeSearch?(): void
+  /** On a hub: whether to show what an agent left. */
+  showsLeft?(source: NonNullable<AuditLine['source']>, search: AuditSearch): boolean
 }
 
 /** One member's audit log, which hubs may search. A line is written before `write` returns, and no file is made before the first. */
@@ -56,29 +68,37 @@ export class AuditLog {
     })
   }
 
-  write (lines: Array<Omit<AuditLine, 'v' | 'at'>>): void {
+  write (lines: NewLine[]): void {
     const at = new Date(this.parts.platform.clock.now()).toISOString()
-    const texts = { done: '', failed: '' }
-    for (const line of lines) { texts[line.outcome === 'ok' ? 'done' : 'failed'] += `${JSON.stringify({ v: AUDIT_VERSION, at, ...line })}\n` }
-    this.append('done', texts.done)
-    this.append('failed', texts.failed)
+    const texts = { done: '', failed: '', enrolled: '', left: '' }
+    for (const line of lines) { texts[shelfOf(line)] += `${JSON.stringify({ v: AUDIT_VERSION, at, ...line })}\n` }
+    for (const shelf of SHELVES) { this.append(shelf, texts[shelf]) }
   }
 
   async search (search: AuditSearch): Promise<AuditLine[]> {
-    const { platform: { clock }, member, beforeSearch } = this.parts
+    const { beforeSearch, showsLeft } = this.parts
     beforeSearch?.()
-    const shelves: Shelf[] = search.outcome === undefined ? ['done', 'failed'] : [search.outcome === 'ok' ? 'done' : 'failed']
-    const found: AuditLine[] = []
-    for (const shelf of shelves) {
-      const [older, newer] = halvesOf(this.path(shelf))
-      const scan = async (text = '', limit = search.limit): Promise<AuditLine[]> => searchText(text, { ...search, limit }, async () => sleep(clock, 0, member.stopped))
-      const text = this.files.read(newer)
-      const last = await scan(text)
-      const before = last.length < search.limit ? this.files.read(older) : undefined
-      // The newer half may have become the older while it was searched.
-      found.push(...text !== undefined && text !== '' && before?.startsWith(text) === true ? [] : await scan(before, search.limit - last.length), ...last)
+    const found: AuditLine[][] = []
+    for (const shelf of SHELVES) {
+      if (shelf === 'left' && showsLeft !== undefined) {
+        // These are in the order in which their agents stopped, so the newest may be anywhere.
+        found.push((await this.scan(shelf, { ...search, limit: Infinity })).filter(({ source }) => source !== undefined && showsLeft(source, search)))
+      } else if (shelf !== 'left' && search.agent === undefined && (search.outcome === undefined || (search.outcome === 'ok') !== (shelf === 'failed'))) {
+        found.push(await this.scan(shelf, search))
+      }
     }
-    return newest(found, search.limit)
+    return newest(found.flat(), search.limit)
+  }
+
+  private async scan (shelf: Shelf, search: AuditSearch): Promise<AuditLine[]> {
+    const { platform: { clock }, member } = this.parts
+    const pause = async (): Promise<void> => sleep(clock, 0, member.stopped)
+    const [older, newer] = halvesOf(this.path(shelf))
+    const text = this.files.read(newer) ?? ''
+    const last = await searchText(text, search, pause)
+    const before = (last.length < search.limit ? this.files.read(older) : undefined) ?? ''
+    // The newer half may have become the older while it was searched.
+    return text !== '' && before.startsWith(text) ? last : [...await searchText(before, { ...search, limit: search.limit - last.length }, pause), ...last]
   }
 
   private path (shelf: Shelf): string {

@@ -27,7 +27,7 @@ export interface HubJoinParts {
 
 /** Gets the agent into one of its hubs, enrolling or renewing on the way. */
 export class HubJoin {
-  private retryAt = -Infinity
+  private retry?: { hub: string, at: number }
 
   constructor (private readonly parts: HubJoinParts, private readonly stopped: AbortSignal) {}
 
@@ -70,7 +70,7 @@ export class HubJoin {
   /** Resolves to whether the agent needed a credential, and now has it. */
   async enrol (hub: string, connect: () => Promise<Connection>): Promise<boolean> {
     const { identity, events, platform: { clock } } = this.parts
-    if (clock.monotonic() < this.retryAt && !identity.trust.hasExpired(identity.credential)) { return false }
+    if (this.retry?.hub === hub && clock.monotonic() < this.retry.at && !identity.trust.hasExpired(identity.credential)) { return false }
     try {
       const need = identity.needFrom(hub)
       if (need === undefined) { return false }
@@ -81,7 +81,7 @@ export class HubJoin {
       if (!identity.outlasts(err)) { throw err }
       const { code, message } = toFailure(err, 'UNAVAILABLE')
       const { expires } = identity.credential
-      this.retryAt = clock.monotonic() + Math.min(RETRY, (expires - clock.now()) / 10)
+      this.retry = { hub, at: clock.monotonic() + Math.min(RETRY, (expires - clock.now()) / 10) }
       events.emit('warning', { code, message: `the credential was not renewed, and runs out at ${new Date(expires).toISOString()}: ${message}` })
       return false
     }

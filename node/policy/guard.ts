@@ -104,7 +104,7 @@ export class Guard {
     const { caller, arrival: { capability, traceId } } = run
     const [refusal, who] = verdict.allows && barred !== undefined ? [barred, identity.credential] : [refusalOf(verdict, caller, 'capabilities', capability), caller]
     run.rule = String(refusal.details?.rule)
-    return policy.denied(refusal, who, capability, traceId)
+    return policy.denied(refusal, who, capability, traceId, true)
   }
 }
 

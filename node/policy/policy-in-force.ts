@@ -24,10 +24,10 @@ export class PolicyInForce {
   }
 
   /** Counts and reports that something was refused. Returns the refusal. */
-  denied<Refusal extends Failure> (refusal: Refusal, { id, name, tenant }: Who, target: string, traceId?: string): Refusal {
+  denied<Refusal extends Failure> (refusal: Refusal, { id, name, tenant }: Who, target: string, traceId?: string, isRun?: true): Refusal {
     const { grant, rule } = refusal.details as { grant: Grant, rule: string }
     this.events.refuse('policy', id)
-    this.events.emit('denied', { member: { id, name, tenant }, grant, target, rule, traceId })
+    this.events.emit('denied', { member: { id, name, tenant }, grant, target, rule, traceId, ...isRun && { isRun } })
     return refusal
   }
 

@@ -5,6 +5,7 @@ import { denial } from '../../protocols/membership/trust.ts'
 import { ReachError, codeOf, messageOf } from '../../protocols/reach-error.ts'
 import { NO_STORE, OPERATE, POST, isOnDisk } from '../../protocols/task.ts'
 import { Control } from './control.ts'
+import { OTHER } from '../telemetry/tallies.ts'
 import { Courier } from './courier.ts'
 import { Desk } from './desk.ts'
 import { unknownTask } from './sending/handle.ts'
@@ -156,7 +157,12 @@ export class Tasks {
   }
 
   private async receive ({ offers, reports }: Post, from: Credential, byMail: boolean): Promise<void> {
-    if (offers.length > 0 && !this.parts.provider().admits(from)) { throw new ReachError('DENIED', `"${this.parts.identity.name}" is closed to tenant "${from.tenant}". Its allowedTenants option can open it.`) }
+    if (offers.length > 0 && !this.parts.provider().admits(from)) {
+      const { id, name, tenant } = from
+      // Its parcels are not opened, so what it asked for is not known.
+      this.parts.events.emit('denied', { member: { id, name, tenant }, grant: 'capabilities', target: OTHER, rule: 'allowedTenants' })
+      throw new ReachError('DENIED', `"${this.parts.identity.name}" is closed to tenant "${tenant}". Its allowedTenants option can open it.`)
+    }
     const stored = [true, false].map(async onDisk => {
       const [taken, heard] = [offers.filter(({ durable }) => durable === onDisk), reports.filter(({ id }) => isOnDisk(id) === onDisk)]
       if (taken.length + heard.length === 0) { return }

@@ -58,6 +58,38 @@ describe('the audit log', () => {
     expect(await count({})).to.equal(2)
   })
 
+  it('names the rule, and counts each denial once, whether the caller or the provider stopped it', async () => {
+    await orders()
+    const support = await shell.agent('support')
+    const peer = await ForeignPeer.enrolled(shell)
+    await hub.applyPolicy({ policies: [{ tenant: 'default', rules: [{ name: 'lookups', action: 'allow', caller: '*', capabilities: ['order.get'], provide: ['order.*'] }] }] })
+    await support.call('order.get')
+    for (let tries = 0; tries < 3; tries++) { await failure(support.call('order.fail'), 'DENIED') }
+    await failure(support.publish('news', 1), 'DENIED')
+    await failure(support.provide('refund', () => {}), 'DENIED')
+    const channel = await peer.channel(hub.agents().find(({ name }) => name === 'orders')?.id ?? '')
+    channel.send([2, 1, 'order.fail', 0, '', 0])
+    await until(() => channel.frames.length > 0)
+
+    expect((await entries({ kind: 'call', outcome: 'ok' }))[0].rule).to.include('lookups')
+    expect([await count({ caller: 'support', capability: 'order.fail' }), await count({ caller: 'foreign', outcome: 'DENIED' })]).to.deep.equal([3, 1])
+    expect((await entries({ outcome: 'denied' })).flatMap(({ action, capability }) => action === undefined ? [] : `${action} ${capability}`)).to.deep.equal(['publish news', 'provide refund'])
+    expect((await entries({ kind: 'policy' })).map(({ by }) => by)).to.deep.equal(['program'])
+  })
+
+  it('still shows the calls to an agent that has stopped, once each, even if it had no folder', async () => {
+    const support = await shell.agent('support')
+    for (const folder of [dataDir, dataDir, false] as const) {
+      const provider = await orders({ dataDir: folder })
+      await support.call('order.get', null, { to: provider.id })
+      await provider.stop()
+    }
+    expect([await count({}), await count({ agent: 'orders' })]).to.deep.equal([3, 3])
+    await orders()
+    expect(await count({})).to.equal(3)
+    await failure(hub.audit({ agent: 'odrers' }), 'NO_PROVIDER')
+  })
+
   it('says who made each change, at whichever hub is asked, and keeps secrets out', async () => {
     const second = await shell.startHub({ dataDir: join(shell.home, 'second'), invite: await hub.invite({ hub: true }) })
     const { token } = hub.tokens.create({ name: 'ada', scopes: ['admin'] })

@@ -53,6 +53,7 @@ describe('enrolment with a JWT', () => {
   })
 
   it('counts the name as fixed: no other token and no open invite can take it', async () => {
+    expect(hub.checkPolicy({ policies: [{ tenant: 'prod', rules: [{ action: 'allow', caller: 'billing', capabilities: ['*'], provide: ['*'] }] }] }).warnings).to.deep.equal([])
     const peer = await ForeignPeer.start(shell)
     await peer.enrol({ invite, name: 'billing', proof: { kind: 'jwt', token: await token('prod', 'billing') } })
     expect(CREDENTIAL.open(peer.credential as Uint8Array).content).to.include({ named: true })
@@ -94,6 +95,18 @@ describe('enrolment with a JWT', () => {
     await pod('prod', 'shop', { groups: ['promoted'] })
     clock.step(5 * MINUTE)
     await until(() => hub.agents()[0].roles.includes('promoted'))
+    expect((await hub.audit({ caller: 'shop' })).entries.map(({ action }) => action)).to.deep.equal(['enrolled', 'tried to renew', 'renewed'])
+  })
+
+  it('lets roles follow the claims after the hub that admitted the member was retired', async () => {
+    const second = await shell.startHub({ issuers, dataDir: join(shell.home, 'second'), invite: await hub.invite({ hub: true }) })
+    invite = await second.invite({ issuer: 'cluster' })
+    await (await shell.agent('shop', { invite, tokenFile: await pod('prod', 'shop') })).stop()
+    await until(() => hub.status().members === 1)
+    await hub.retire(second.id)
+
+    await shell.agent('shop', { invite, tokenFile: await pod('prod', 'shop', { groups: ['promoted'] }) })
+    expect(hub.agents()[0].roles).to.deep.equal(['promoted'])
   })
 
   it('keeps a revoked subject out at every hub and under every invite, and nobody else, until an invite names it', async () => {
@@ -133,6 +146,7 @@ describe('enrolment with a JWT', () => {
     await (await shell.agent('mirror', { invite: undefined })).provide('whoami', (_, { caller }) => caller.name)
 
     const away = shell.elsewhere({ REACH_INVITE: await shell.output(['invite', '--issuer', 'sso']), REACH_TOKEN_FILE: await pod('prod', 'ada') })
-    expect(await shell.json(['call', 'whoami'], away)).to.equal('ada')
+    for (let run = 0; run < 2; run++) { expect(await shell.json(['call', 'whoami'], away)).to.equal('ada') }
+    expect(await shell.json(['audit', '--outcome', 'denied'])).to.have.property('entries').with.length(1)
   })
 })
