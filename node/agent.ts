@@ -1,12 +1,13 @@
 import { z } from 'zod'
 import { SECOND } from '../protocols/limits.ts'
+import { Claims } from './discovery/claims.ts'
 import { lazy } from './lazy.ts'
 import { checkSettings, settings } from './options.ts'
 import type { CallAudit } from './audit/calls.ts'
 import type { Verbs } from './calling/verbs.ts'
 import type { Discovery } from './discovery/discovery.ts'
 import type { Identity } from './identity/identity.ts'
-import type { Agent, AskOptions, CallOptions, CapabilityInfo, ExplainOptions, FanoutOptions, FanoutOutcome, FindOptions, Finding, IntentExplanation, Match, MatchOptions, PeerInfo, Provided, ProviderInfo, Stats, TraceOptions } from './interface.ts'
+import type { Agent, AskOptions, CallOptions, CapabilityInfo, Claim, ExplainOptions, FanoutOptions, FanoutOutcome, FindOptions, Finding, IntentExplanation, Match, MatchOptions, PeerInfo, Provided, ProviderInfo, Stats, TraceOptions } from './interface.ts'
 import type { Member } from './member/member.ts'
 import type { Reachability } from './paths/reachability.ts'
 import type { Platform } from './platform/platform.ts'
@@ -53,6 +54,7 @@ export class ReachAgent implements Agent {
   readonly name: string
   readonly #parts: AgentParts
   readonly #resumable = new Set<string>()
+  #claims?: Claims
   #stopped?: Promise<void>
 
   constructor (parts: AgentParts) {
@@ -71,6 +73,11 @@ export class ReachAgent implements Agent {
 
   async withdraw (name: string): Promise<void> {
     return this.#parts.provider.withdraw(name)
+  }
+
+  claim (onLost: Parameters<Agent['claim']>[0]): Claim {
+    const { platform: { clock }, identity, discovery, member: { stopped, policy } } = this.#parts
+    return (this.#claims ??= new Claims({ clock, identity, discovery, policy, stopped })).open(onLost)
   }
 
   call (capability: string, input?: unknown, options?: CallOptions): Promise<unknown> {
@@ -209,6 +216,7 @@ export class ReachAgent implements Agent {
     this.#parts.audit.stop()
     this.#parts.sessions.stop()
     identity.close()
+    this.#parts.events.emit('stop', { name: this.name })
     await this.#parts.observatory.close()
   }
 }

@@ -11,6 +11,7 @@ import type { Workflow, WorkflowDefinition } from './workflows/interface.ts'
 import type { Priority } from '../protocols/channel/priority.ts'
 import type { Finding } from '../protocols/diagnosis.ts'
 import type { EventMap, Listener } from '../protocols/events.ts'
+import type { ReachError } from '../protocols/reach-error.ts'
 
 export type { Finding }
 export type * from './intent/interface.ts'
@@ -134,6 +135,16 @@ export interface Provided {
   withdraw(): Promise<void>
 }
 
+/** Names that an agent keeps for providers of its own kind, even while it does not provide them. */
+export interface Claim {
+  /**
+   * Claims all of the names, or none of those that are new. Claims that share one of their 1 to 8 `marks` are of one kind. Rejects with
+   * `INVALID_CONFIG`, and the names in `details.taken`, if another agent claims one for another kind, or provides it with no claim.
+   */
+  add(names: string[], marks: string[]): Promise<void>
+  remove(names: string[]): Promise<void>
+}
+
 export interface ProviderInfo extends Pick<ProvideOptions<object, object>, 'description' | 'examples' | 'input' | 'output' | 'streams' | 'version' | 'idempotent' | 'timeout' | 'concurrency' | 'reliability' | 'keys'>, Measures {
   id: string
   name: string
@@ -236,6 +247,8 @@ export interface Agent<Map = CapabilityMap> extends Calling<Map>, Topical, Obser
     handler: NoInfer<Handler<Input extends undefined ? Received<Map[N], 'input'> : Parsed<Input>, Output extends undefined ? Sent<Map[N], 'output'> : Accepted<Output>, Map>>
   ): Promise<Provided>
   withdraw(name: Name<Map>): Promise<void>
+  /** For names that another program chose. `onLost` is told when one must be given up to an older claim, as after a partition. */
+  claim(onLost: (error: ReachError) => void): Claim
   /** Rates a result from 1 to 5. `provider` is a name, a peer id, or what `onProvider`, `find` or `fanout` gave. Resolves once a hub has it. */
   rate(capability: Name<Map>, provider: string | { id: string }, score: number): Promise<void>
   /** Where the next call would go, and why each provider is kept or dropped. It runs no handler. */

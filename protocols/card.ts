@@ -3,6 +3,7 @@ import { addressList } from './address.ts'
 import { cardTopics, topicKeys } from './broadcast/topic.ts'
 import { asBuffer } from './bytes.ts'
 import { service } from './call/service.ts'
+import { cardClaim, keyOfClaim } from './claim.ts'
 import { MAX_CAPABILITIES, MAX_CARD_BYTES, MiB } from './limits.ts'
 import { denial } from './membership/trust.ts'
 import { capabilityName } from './names.ts'
@@ -10,6 +11,7 @@ import { ReachError } from './reach-error.ts'
 import { SignedKind, bytes } from './signing.ts'
 import { RELIABILITIES } from './task.ts'
 import type { CardTopics } from './broadcast/topic.ts'
+import type { CardClaim } from './claim.ts'
 import type { Credential } from './membership/credential.ts'
 import type { Trust } from './membership/trust.ts'
 import type { SigningKey } from './signing.ts'
@@ -59,6 +61,7 @@ const content = z.object({
   addresses: addressList,
   capabilities: z.array(capability).max(MAX_CAPABILITIES),
   topics: cardTopics.optional(),
+  claims: z.array(cardClaim).max(MAX_CAPABILITIES).optional(),
   /** Other tenants that may see and call this agent. `*` is all. */
   allowedTenants: z.array(z.string()).default([])
 })
@@ -73,6 +76,7 @@ export interface Card {
   addresses: string[]
   capabilities: Map<string, Capability>
   topics?: CardTopics
+  claims?: CardClaim[]
   allowedTenants: string[]
   signed: Buffer
 }
@@ -99,12 +103,17 @@ export function readCard (signed: Uint8Array, trust: Trust): Card {
   const credential = trust.openCredential(content.credential)
   if (credential.id !== signer) { throw denial('stranger', `the card of "${credential.name}" is signed by another key.`) }
   const capabilities = new Map((credential.provide ? content.capabilities : []).map(offered => [offered.name, offered]))
-  return { ...content, id: signer, credential, capabilities, signed: asBuffer(signed) }
+  return { ...content, id: signer, credential, capabilities, claims: credential.provide ? content.claims : undefined, signed: asBuffer(signed) }
+}
+
+/** What the directory lists a card under, beside its capabilities. */
+export function otherKeys ({ topics, claims = [] }: Pick<Card, 'topics' | 'claims'>): string[] {
+  return [...topicKeys(topics), ...claims.map(({ name }) => keyOfClaim(name))]
 }
 
 /** What the directory lists a card under. */
-export function listedNames ({ capabilities, topics }: Card): string[] {
-  return [...capabilities.keys(), ...topicKeys(topics)]
+export function listedNames (card: Card): string[] {
+  return [...card.capabilities.keys(), ...otherKeys(card)]
 }
 
 export function admitsTenant (provider: { tenant: string }, allowedTenants: readonly string[], tenant: string): boolean {

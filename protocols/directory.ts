@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { topicKey } from './broadcast/topic.ts'
 import { HEARTBEAT_SERVICE } from './call/frames.ts'
 import { service } from './call/service.ts'
+import { claimKey } from './claim.ts'
 import { capabilityName, peerId, plainName } from './names.ts'
 import { rating } from './ratings.ts'
 import { bytes } from './signing.ts'
@@ -10,7 +11,7 @@ import { bytes } from './signing.ts'
 export const MAX_INTERESTS = 4096
 
 export const interest = z.object({ tenant: plainName, capability: capabilityName })
-const watched = interest.extend({ capability: capabilityName.or(topicKey) })
+const watched = interest.extend({ capability: capabilityName.or(topicKey).or(claimKey) })
 
 /** One tenant's capability. */
 export type Interest = z.output<typeof interest>

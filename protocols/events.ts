@@ -109,6 +109,8 @@ export interface EventMap {
   alert: Alert
   /** On a hub. */
   change: Change
+  /** This agent has stopped. What was started for its sake can end. */
+  stop: { name: string }
   /** Something that an operator should look at, and that no caller is waiting to hear. */
   warning: { code: ErrorCode, message: string }
 }

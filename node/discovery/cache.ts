@@ -1,5 +1,4 @@
-import { topicKeys } from '../../protocols/broadcast/topic.ts'
-import { admitsTenant } from '../../protocols/card.ts'
+import { admitsTenant, otherKeys } from '../../protocols/card.ts'
 import { MAX_INTERESTS } from '../../protocols/directory.ts'
 import { MINUTE } from '../../protocols/limits.ts'
 import type { Target } from '../../protocols/call/call.ts'
@@ -138,8 +137,8 @@ export class Cache {
     }
   }
 
-  private * rostersOf ({ credential, capabilities, topics }: Card): Generator<[Roster, Capability]> {
-    for (const capability of [...capabilities.values(), ...topicKeys(topics).map(name => ({ name }))]) {
+  private * rostersOf ({ credential, capabilities, topics, claims }: Card): Generator<[Roster, Capability]> {
+    for (const capability of [...capabilities.values(), ...otherKeys({ topics, claims }).map(name => ({ name }))]) {
       const roster = this.roster(credential.tenant, capability.name)
       if (roster !== undefined) { yield [roster, capability] }
     }

@@ -1,9 +1,7 @@
-import { topicKeys } from '../../protocols/broadcast/topic.ts'
-import { signCard } from '../../protocols/card.ts'
+import { otherKeys, signCard } from '../../protocols/card.ts'
 import { KiB, MAX_CAPABILITIES, MAX_CARD_BYTES, MiB } from '../../protocols/limits.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { decode, encode, pack } from '../../protocols/value/codec.ts'
-import type { CardTopics } from '../../protocols/broadcast/topic.ts'
 import type { Capability, Card } from '../../protocols/card.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { Identity } from '../identity/identity.ts'
@@ -11,12 +9,15 @@ import type { Identity } from '../identity/identity.ts'
 /** Room for the credential, the addresses, the tenants and the signature. */
 const CARD_OVERHEAD = 128 * KiB
 
+/** The parts of a card that are replaced whole. */
+export type Extras = Pick<Card, 'topics' | 'claims'>
+
 /** What this agent says of itself. It is signed only when it has changed, and somebody asks. */
 export class OwnCard {
   private readonly capabilities = new Map<string, { capability: Capability, size: number }>()
   private bytes = 0
-  private topics?: CardTopics
-  private topicBytes = 0
+  private extras: Extras = {}
+  private extraBytes = 0
   private seq = 0
   private signed?: Card
 
@@ -31,14 +32,14 @@ export class OwnCard {
       credential: this.identity.credential,
       addresses: this.addresses(),
       capabilities: new Map([...this.capabilities].map(([name, { capability }]) => [name, capability])),
-      ...this.topics === undefined ? {} : { topics: this.topics },
+      ...this.extras,
       allowedTenants: this.allowedTenants
     }, this.identity.key)
     return this.signed
   }
 
   get names (): string[] {
-    return [...this.capabilities.keys(), ...topicKeys(this.topics)]
+    return [...this.capabilities.keys(), ...otherKeys(this.extras)]
   }
 
   add (described: Capability): void {
@@ -73,14 +74,15 @@ export class OwnCard {
     this.touch()
   }
 
-  setTopics (topics: CardTopics): void {
-    const { length } = pack(topics)
-    if (this.bytes - this.topicBytes + length > MAX_CARD_BYTES - CARD_OVERHEAD) {
-      throw new ReachError('TOO_LARGE', `with its topics, the agent's card would pass the limit of ${MAX_CARD_BYTES / MiB} MiB. Split it into several agents.`)
+  set (change: Extras): void {
+    const extras = { ...this.extras, ...change }
+    const { length } = pack(extras)
+    if (this.bytes - this.extraBytes + length > MAX_CARD_BYTES - CARD_OVERHEAD) {
+      throw new ReachError('TOO_LARGE', `with its ${Object.keys(change)[0]}, the agent's card would pass the limit of ${MAX_CARD_BYTES / MiB} MiB. Split it into several agents.`)
     }
-    this.bytes += length - this.topicBytes
-    this.topicBytes = length
-    this.topics = topics
+    this.bytes += length - this.extraBytes
+    this.extraBytes = length
+    this.extras = extras
     this.touch()
   }
 

@@ -8,9 +8,10 @@ import { ROUTING_DOCUMENT, Vocabulary, routingRules } from '../../protocols/rout
 import { HUB_PATIENCE } from './hub-link.ts'
 import type { Advertiser } from './advertiser.ts'
 import type { HubLink } from './hub-link.ts'
-import type { OwnCard } from './own-card.ts'
+import type { Extras, OwnCard } from './own-card.ts'
 import type { CardTopics } from '../../protocols/broadcast/topic.ts'
 import type { Capability, Card } from '../../protocols/card.ts'
+import type { CardClaim } from '../../protocols/claim.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { Interest } from '../../protocols/directory.ts'
 import type { Events } from '../../protocols/events.ts'
@@ -64,11 +65,19 @@ export class Publisher {
 
   /** Resolves once others can find what was added. */
   async setTopics (topics: CardTopics): Promise<void> {
+    return this.set({ topics }, 'a topic is in use')
+  }
+
+  async setClaims (claims: CardClaim[]): Promise<void> {
+    return this.set({ claims }, 'a name is claimed')
+  }
+
+  private async set (change: Extras, what: string): Promise<void> {
     const { card, advertiser } = this.parts
     const before = new Set(card.names)
-    card.setTopics(topics)
+    card.set(change)
     const added = card.names.filter(name => !before.delete(name))
-    await Promise.all([this.announce(added, 'a topic is in use'), ...[...before].map(async name => advertiser.withdraw(this.interest(name)))])
+    await Promise.all([this.announce(added, what), ...[...before].map(async name => advertiser.withdraw(this.interest(name)))])
   }
 
   markUnwell (name: string, isUnwell: boolean): void {
