@@ -9,6 +9,7 @@ export const COMMANDS: Array<{ register(program: Command): void }> = await Promi
   import('./commands/hub.ts'),
   import('./commands/relay.ts'),
   import('./commands/gateway.ts'),
+  import('./commands/expose.ts'),
   import('./commands/invite.ts'),
   import('./commands/invites.ts'),
   import('./commands/revoke.ts'),

@@ -1,6 +1,12 @@
-import { resolve } from 'node:path'
+import { homedir } from 'node:os'
+import { dirname, resolve } from 'node:path'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
 import type { Storage } from './platform/storage.ts'
+
+/** A path in a file is taken from the file's own folder, so that it means the same wherever the command runs. */
+export function pathFrom (file: string, given: string): string {
+  return resolve(dirname(file), given.replace(/^~(?=\/|$)/, homedir))
+}
 
 /** The text of a file that a user named. `what` is what it should hold, such as "the workflow". */
 export function readUsersFile (what: string, path: string, storage: Storage): string {

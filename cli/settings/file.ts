@@ -1,6 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { homedir } from 'node:os'
-import { dirname, resolve } from 'node:path'
+import { pathFrom } from '../../node/users-file.ts'
 import { parseYaml } from '../../node/yaml.ts'
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import { SETTINGS } from './schema.ts'
@@ -14,13 +13,12 @@ function read (path: string): string {
   }
 }
 
-/** A path in the file is taken from the file's own folder, so that it means the same wherever the command runs. */
 export function readSettingsFile (path: string): Settings {
   const settings = parseYaml(SETTINGS, read(path), path)
   const anchor = <Group extends Record<string, unknown>>(group: Group | undefined, keys: Array<keyof Group>): void => {
     for (const key of keys) {
       const given = group?.[key]
-      if (typeof given === 'string') { Object.assign(group ?? {}, { [key]: resolve(dirname(path), given.replace(/^~(?=\/|$)/, homedir)) }) }
+      if (typeof given === 'string') { Object.assign(group ?? {}, { [key]: pathFrom(path, given) }) }
     }
   }
   anchor(settings, ['dataDir', 'routing', 'policy'])

@@ -4,6 +4,8 @@ import { startGateway } from './start-gateway.ts'
 import type { Gateway, GatewayOptions } from './interface.ts'
 import type { McpStdioOptions } from './mcp/interface.ts'
 
+export { expose } from './expose/expose.ts'
+export type * from './expose/interface.ts'
 export type * from './interface.ts'
 export type * from './mcp/interface.ts'
 

@@ -38,11 +38,14 @@ function orFunction (mapping: z.ZodType): z.ZodType {
   })
 }
 
+/** An adapter's two sides, as given in code. */
+export const conversions = { input: orFunction(mappingSetting(INPUT_MAPPING)), output: orFunction(mappingSetting(OUTPUT_MAPPING)) }
+
 /** Adapters as plain data, from a file or from the network. */
 export const adaptersInCel = adapterList(mappingSetting(INPUT_MAPPING), mappingSetting(OUTPUT_MAPPING))
 
 /** Adapters from code, which may hold functions. */
-export const adaptersInCode = adapterList(orFunction(mappingSetting(INPUT_MAPPING)), orFunction(mappingSetting(OUTPUT_MAPPING)))
+export const adaptersInCode = adapterList(conversions.input, conversions.output)
 
 interface Compiled {
   selection: Selection
@@ -50,7 +53,7 @@ interface Compiled {
   output?: Convert
 }
 
-function compile (given: Adapter['output'], side: 'input' | 'output'): Convert | undefined {
+export function compileConversion (given: Adapter['output'], side: 'input' | 'output'): Convert | undefined {
   if (given === undefined) { return undefined }
   if (typeof given === 'function') {
     return (value, input) => {
@@ -76,7 +79,7 @@ export class Adapters {
   setShared (shared: Adapter[]): void {
     const byCapability = new Map<string, Compiled[]>()
     for (const adapter of [...this.own, ...shared].filter(({ caller }) => caller === undefined || caller === this.caller)) {
-      const compiled = { selection: new Selection(adapter), input: compile(adapter.input, 'input'), output: compile(adapter.output, 'output') }
+      const compiled = { selection: new Selection(adapter), input: compileConversion(adapter.input, 'input'), output: compileConversion(adapter.output, 'output') }
       byCapability.set(adapter.capability, [...byCapability.get(adapter.capability) ?? [], compiled])
     }
     this.byCapability = byCapability

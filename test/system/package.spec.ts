@@ -28,6 +28,11 @@ describe('the packed package, installed into an empty folder', function () {
     expect(await new TestProcess(join(folder, 'node_modules', '.bin', 'reach'), ['--help'], { cwd: folder }).succeeded()).to.include('Usage: reach')
   })
 
+  it('names the packages that gRPC needs, which it does not install', async () => {
+    const script = 'await (await import("agent-reach/gateways")).expose(null, { grpc: "127.0.0.1:1", proto: "a.proto" })'
+    expect((await new TestProcess(process.execPath, ['--input-type=module', '-e', script], { cwd: folder }).ended).stderr).to.include('npm install @grpc/grpc-js @grpc/proto-loader')
+  })
+
   it('runs the README\'s example', async () => {
     const example = blocksOf('README.md').filter(block => npmScripts(block) === undefined)
     expect(example.flatMap(({ expected }) => expected)).to.not.be.empty()

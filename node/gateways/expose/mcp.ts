@@ -1,0 +1,83 @@
+import { scrypt } from 'node:crypto'
+import { promisify } from 'node:util'
+import { INVALID_PARAMS, ProtocolError, SdkErrorCode, SdkHttpError, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
+import { waitUpTo } from '../../../protocols/clock.ts'
+import { SECOND } from '../../../protocols/limits.ts'
+import { ReachError, codeOf, messageOf } from '../../../protocols/reach-error.ts'
+import { fromToolResult, provideOptionsOf } from '../mcp/convention.ts'
+import { cut, notSent, refused } from './failures.ts'
+import { digest } from './marks.ts'
+import { NO_TIMEOUT, STREAM_ENDED, dial, spawn } from './mcp-transports.ts'
+import type { McpUpstream } from './interface.ts'
+import type { Connect, Keeper, Operation } from './upstream.ts'
+import type { Client, Tool } from '@modelcontextprotocol/client'
+
+function textOf ({ data }: SdkHttpError): string {
+  return String(data.text ?? '').trim()
+}
+
+function failure (err: unknown, { clock }: Keeper): unknown {
+  if (err instanceof SdkHttpError) {
+    const text = textOf(err)
+    // A server that has restarted knows no session. The specification says 404, and many say 400.
+    return err.status === 404 || (err.status === 400 && /session|not initialized/i.test(text)) ? notSent('its session has ended') : refused(err.status, text, clock)
+  }
+  if (codeOf(err) === SdkErrorCode.ConnectionClosed || codeOf(err) === STREAM_ENDED || err instanceof TypeError) { return cut(messageOf(err)) }
+  if (!(err instanceof ProtocolError)) { return err }
+  // The client reports a result that does not fit the tool's schema as if the server had refused the input.
+  if (/structured content/i.test(err.message)) { return new ReachError('INVALID_OUTPUT', err.message) }
+  return new ReachError(err.code === INVALID_PARAMS ? 'INVALID_INPUT' : 'HANDLER_FAILED', err.message, { details: { rpc: { code: err.code, data: err.data } } })
+}
+
+function dialFailure (err: Error, { clock }: Keeper): unknown {
+  if (err instanceof SdkHttpError) { return refused(err.status, textOf(err), clock) }
+  return err.cause instanceof ReachError ? err.cause : err
+}
+
+function operationOf (tool: Tool, client: Client, keeper: Keeper): Operation {
+  return {
+    name: tool.name,
+    options: provideOptionsOf(tool),
+    async run (input, { signal, progress, metadata, trace }) {
+      if (client.transport === undefined) { throw notSent('it has stopped') }
+      const request = { name: tool.name, arguments: input as Record<string, unknown>, _meta: trace }
+      const result = await client.callTool(request, { signal, onprogress: progress, timeout: NO_TIMEOUT, toolDefinition: tool }).catch(err => { throw failure(err, keeper) })
+      return fromToolResult(result, metadata)
+    }
+  }
+}
+
+/**
+ * One program serves different data by its arguments, variables, path or key. Replicas differ in their host and port alone.
+ * The hash is a slow one, since it ends up on the card and a password may be among these.
+ */
+async function launchOf ({ mcp, env = {}, headers = {} }: McpUpstream): Promise<string> {
+  const where = typeof mcp === 'string' ? new URL(mcp).pathname.replace(/\/$/, '') + new URL(mcp).search : mcp.slice(1)
+  const hashed = await promisify(scrypt)(digest([where, env, [...new Headers(headers)]]), 'agent-reach server', 16) as Buffer
+  return hashed.toString('hex')
+}
+
+export async function connectMcp (settings: McpUpstream): Promise<Connect> {
+  const { mcp } = settings
+  const launch = await launchOf(settings)
+  return async keeper => {
+    const client = typeof mcp === 'string'
+      ? await dial(new URL(mcp), settings, keeper).catch(err => { throw dialFailure(err, keeper) })
+      : await spawn(mcp, settings, keeper)
+    const { name, title } = client.getServerVersion() ?? {}
+    return {
+      identity: ['mcp', name, title, client.getInstructions(), launch],
+      isPolled: typeof mcp === 'string',
+      async list (signal) {
+        if (client.transport === undefined) { throw notSent('it has stopped') }
+        const { tools } = await client.listTools(undefined, { signal, timeout: NO_TIMEOUT, cacheMode: 'bypass' })
+        return tools.map(tool => operationOf(tool, client, keeper))
+      },
+      async close () {
+        const { transport } = client
+        if (transport instanceof StreamableHTTPClientTransport) { await waitUpTo(keeper.clock, SECOND, transport.terminateSession()) }
+        await client.close()
+      }
+    }
+  }
+}

@@ -1,0 +1,64 @@
+import { mkdirSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
+import { expect } from 'aegir/chai'
+import { EVERYTHING, MCP_SERVER } from '../fixtures/mcp-server.ts'
+import { TestShell } from '../fixtures/shell.ts'
+import { Upstream } from '../fixtures/upstream.ts'
+import type { Agent } from '../../node/index.ts'
+
+const variable = (name: string): string => `\${${name}}`
+
+describe('reach expose', () => {
+  const shell = new TestShell()
+  let caller: Agent
+
+  before(async () => {
+    await shell.startHub()
+    caller = await shell.agent('caller')
+  })
+
+  after(async () => shell.stop())
+
+  it('gives a child the variables that are named, and none of its own, and refuses a second server', async () => {
+    const env = { REACH_INVITE: await shell.hub.invite(), REACH_TOKEN: 'ours', OTHER: 'unnamed', SHOP_API_KEY: 'k-0123456789' }
+    const command = shell.start(['expose', 'mcp', '--only', 'get-env,echo', '--env', 'SHOP_API_KEY', '--env', 'REGION=north', '--', process.execPath, EVERYTHING], { env })
+    await command.printed(/ {2}echo\n {2}get-env\nReady/)
+    const { HOME, LOGNAME, PATH, SHELL, TERM, USER, ...rest } = JSON.parse(await caller.call('get-env', {}) as string)
+    expect(rest).to.deep.equal({ SHOP_API_KEY: '[masked]', REGION: 'north' })
+    expect(await caller.call('echo', { message: '$(id) `id`' })).to.equal('Echo: $(id) `id`')
+
+    const second = await shell.run(['expose', 'mcp', '--only', 'echo', '--', process.execPath, EVERYTHING])
+    expect([second.code, second.stderr]).to.satisfy(([code, said]: [number, string]) => code === 2 && said.includes('--prefix'), second.stderr)
+    command.child.kill('SIGTERM')
+    expect((await command.ended).code).to.equal(0)
+  })
+
+  it('exposes all that a file lists, with its variables, its codec, and paths from its folder', async () => {
+    const { url } = await Upstream.start(shell, (request, response) => { void text(request).then(body => response.end(`${body},${request.headers['x-region']}`)) })
+    const folder = join(shell.home, 'config')
+    mkdirSync(folder)
+    writeFileSync(join(folder, 'csv.mjs'), 'export default { contentType: "text/csv", encode: row => row.join(), decode: body => String(body).split(",") }')
+    writeFileSync(join(folder, 'server.mjs'), `import ${JSON.stringify(MCP_SERVER)}`)
+    writeFileSync(join(folder, 'expose.yaml'), [
+      '\ufeffname: shop',
+      'expose:',
+      `  - { mcp: [${JSON.stringify(process.execPath)}, server.mjs, library], only: search, prefix: books., timeout: 20s }`,
+      `  - http: ${variable('SHOP_URL')}/rows`,
+      '    capability: rows',
+      '    codec: csv.mjs',
+      `    headers: { X-Region: "${variable('REGION')}" }`
+    ].join('\r\n'))
+    const command = shell.start(['expose', 'config/expose.yaml', '--json'], { env: { SHOP_URL: url, REGION: 'north' } })
+    expect(JSON.parse((await command.printed(/^\{.*\n/))[0])).to.deep.include({ name: 'shop', capabilities: ['books.search', 'rows'] })
+    expect(await caller.call('rows', ['a', 'b'])).to.deep.equal(['a', 'b', 'north'])
+    expect((await caller.find('books.search'))[0].timeout).to.equal(20_000)
+  })
+
+  it('names the line of each fault in a file', async () => {
+    writeFileSync(join(shell.home, 'bad.yaml'), `expose:\n  - mcp: npx my-server\n  - a2a: ${variable('UNSET')}\n    onyl: x\n  - capability: x\n`)
+    const { code, stderr } = await shell.run(['expose', 'bad.yaml'])
+    expect(code).to.equal(2)
+    for (const fault of [/bad.yaml:2: \S+ must be a URL, or a command as a list/, /:3: \S+ the variable UNSET is not set/, /:4: .*Did you mean "only"/, /:5: .*only one, of mcp, a2a/]) { expect(stderr).to.match(fault) }
+  })
+})
