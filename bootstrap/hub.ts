@@ -1,16 +1,16 @@
 import { DhtServers } from '../node/discovery/dht-servers.ts'
-import { localHubPath } from '../node/identity/local-hub.ts'
 import { memberMetrics } from '../node/telemetry/metrics.ts'
 import { MAX_ADDRESSES } from '../protocols/address.ts'
 import { every } from '../protocols/clock.ts'
 import { DHT_DOCUMENT, dhtServers } from '../protocols/hubs.ts'
 import { DAY } from '../protocols/limits.ts'
 import { ENROLMENT } from '../protocols/membership/enrolment.ts'
-import { ReachError, messageOf } from '../protocols/reach-error.ts'
+import { ReachError } from '../protocols/reach-error.ts'
 import { enrol } from './access/enrolment.ts'
 import { listInvites, revokeInvite, revokeMember } from './access/verbs.ts'
 import { joinNetwork } from './certification.ts'
 import { SWEEP } from './directory.ts'
+import { LocalNotice } from './local-notice.ts'
 import { loadPolicy } from './policy/policy-desk.ts'
 import { agentReports, capabilityReports, relayReports } from './reports.ts'
 import { RouteInspector } from './route-inspector.ts'
@@ -40,7 +40,6 @@ import type { Trace, TraceList, TraceQuery, Traffic, TrafficQuery } from './tele
 import type { Traces } from './telemetry/traces.ts'
 import type { Database } from '../node/database.ts'
 import type { HttpSide } from '../node/http/listen.ts'
-import type { LocalHub } from '../node/identity/local-hub.ts'
 import type { Member } from '../node/member/member.ts'
 import type { Platform } from '../node/platform/platform.ts'
 import type { Alert } from '../protocols/alerts.ts'
@@ -96,7 +95,7 @@ export class ReachHub implements Hub {
   readonly #startedAt: number
   #http?: HttpSide
   #timers: Timer[] = []
-  #noticed = false
+  #notice?: LocalNotice
   #stopped?: Promise<void>
 
   constructor (parts: HubParts) {
@@ -130,10 +129,8 @@ export class ReachHub implements Hub {
     this.#http = await serveHttp?.(this)
     this.#timers = [every(clock, SWEEP, () => { service.sweep() }), every(clock, DAY, () => { roll.prune() }), this.#parts.mailbox.start()]
     this.#timers.push(every(clock, DAY, () => { service.ratings.review() }), this.#parts.watchtower.start())
-    this.#leaveNotice()
-    this.on('member', ({ state }) => { if (state === 'revoked') { this.#leaveNotice() } })
-    // An invite is revoked within a transaction, which must end first.
-    this.on('change', ({ action }) => { if (action === 'revoked') { queueMicrotask(() => { if (this.#stopped === undefined) { this.#leaveNotice() } }) } })
+    const local = (): string[] => [...new Set([...member.stack.transportManager.getAddrs().map(String), ...this.addresses])].slice(0, MAX_ADDRESSES)
+    if (this.#parts.isOnDisk) { this.#notice = new LocalNotice(this.#parts, this.#http?.url, () => this.#hubs(local())) }
   }
 
   async invite (options: InviteOptions = {}): Promise<string> {
@@ -282,30 +279,12 @@ export class ReachHub implements Hub {
     return [{ id: this.id, addresses }, ...others.map(({ id, addresses }) => ({ id, addresses }))]
   }
 
-  /** Its invite is the same across restarts, and is replaced when a revocation closes it. */
-  #leaveNotice (): void {
-    const { database, invites, member, events, isOnDisk, platform: { storage } } = this.#parts
-    if (!isOnDisk) { return }
-    const before = database.setting('local invite')?.toString()
-    const id = before === undefined || invites.isClosed(before) ? invites.newId() : before
-    database.set('local invite', Buffer.from(id))
-    const addresses = [...new Set([...member.stack.transportManager.getAddrs().map(String), ...this.addresses])].slice(0, MAX_ADDRESSES)
-    const invite = this.#parts.actor.as('hub', () => invites.make({ ttl: 'never' }, this.#hubs(addresses), id))
-    const notice: LocalHub = { version: 1, network: this.network, pid: process.pid, invite, url: this.#http?.url, cert: this.#parts.httpCert, token: this.token }
-    try {
-      storage.write(localHubPath(storage, this.id), JSON.stringify(notice))
-      this.#noticed = true
-    } catch (err) {
-      events.emit('warning', { code: 'INVALID_CONFIG', message: `agents and commands on this host will need an invite and a token, since REACH_HOME cannot be written: ${messageOf(err)}` })
-    }
-  }
-
   async #shutDown (): Promise<void> {
-    const { service, member, database, platform: { storage } } = this.#parts
+    const { service, member, database } = this.#parts
     service.close()
     this.#parts.routing.stop()
     for (const timer of this.#timers) { timer.cancel() }
-    if (this.#noticed) { storage.remove(localHubPath(storage, this.id)) }
+    this.#notice?.remove()
     await Promise.all([this.#http?.close(), member.stop()])
     database.close()
   }
