@@ -59,6 +59,8 @@ describe('data folders', () => {
     const { storage } = systemPlatform({ REACH_HOME: blocked })
     await failure(network.agent('agent', { dataDir: join(blocked, 'state') }), 'INVALID_CONFIG', blocked, 'dataDir: false')
     await failure(network.agent('agent', {}, { storage }), 'INVALID_CONFIG', blocked, 'dataDir: false')
+    // The hub's first enrolment makes a file of its own.
+    await network.agent('earlier', { dataDir: false })
     const before = everything()
     const [first, second] = [await network.agent('agent', { dataDir: false }, { storage }), await network.agent('agent', { dataDir: false })]
     expect(first.id).not.to.equal(second.id)
