@@ -1,7 +1,10 @@
 import { asBuffer } from '../protocols/bytes.ts'
 import { quote } from '../protocols/field-path.ts'
+import { MAX_VALUE_DEPTH } from '../protocols/limits.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
 import type { Readable } from 'node:stream'
+
+const UTF8 = new TextDecoder('utf-8', { fatal: true })
 
 /** Reads JSON of at most `limit` bytes, with or without a byte order mark. Blank input is undefined. */
 export async function readJson (source: Readable, limit: number, what: string): Promise<unknown> {
@@ -19,7 +22,7 @@ export async function readJson (source: Readable, limit: number, what: string): 
 export function parseJson (bytes: Uint8Array, what: string): unknown {
   let text: string, value: unknown
   try {
-    text = new TextDecoder('utf-8', { fatal: true }).decode(bytes)
+    text = UTF8.decode(bytes)
     value = text.trim() === '' ? undefined : JSON.parse(text)
   } catch (err) {
     throw new ReachError('INVALID_INPUT', `${what} is not JSON: ${messageOf(err)}.`)
@@ -48,7 +51,17 @@ function spell (this: Record<string, unknown>, key: string, value: unknown): unk
   return typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value)) ? String(value) : value
 }
 
+/** Whether `spell` would change nothing. Looking costs far less than a replacer does. */
+function isPlain (value: unknown, depth: number): boolean {
+  if (typeof value !== 'object' || value === null) { return typeof value === 'number' ? Number.isFinite(value) : typeof value !== 'bigint' }
+  if (depth === MAX_VALUE_DEPTH) { return false }
+  if (Array.isArray(value)) { return value.every(item => isPlain(item, depth + 1)) }
+  if (Object.getPrototypeOf(value) !== Object.prototype || 'toJSON' in value) { return false }
+  for (const key in value) { if (!isPlain((value as Record<string, unknown>)[key], depth + 1)) { return false } }
+  return true
+}
+
 /** Any value that agents can send. What JSON lacks becomes a string: bytes in base64, dates in ISO 8601, bigints in decimal. */
 export function toJson (value: unknown, indent?: number): string {
-  return JSON.stringify(value ?? null, spell, indent)
+  return JSON.stringify(value ?? null, isPlain(value, 0) ? undefined : spell, indent)
 }

@@ -82,7 +82,7 @@ export async function startGateway (given: GatewayOptions, platform: Platform): 
   const entrance = new Entrance({
     ...parts, basePath, publicUrl, onRequest, tokens, doors, origins: new Origins({ host, hosts, origins, publicUrl }, events), bodies: new Bodies(maxBody, events)
   })
-  const [listener, upgrade] = [nodeListener(entrance, traffic), upgradeListener(entrance, sockets.upgrade.bind(sockets))]
+  const [listener, upgrade] = [nodeListener(entrance, traffic), upgradeListener(entrance, traffic, sockets.upgrade.bind(sockets))]
   let side: HttpSide | undefined, takeDown: (() => void) | undefined, stopped: Promise<void> | undefined
 
   const patience = new Patience(clock)

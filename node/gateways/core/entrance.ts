@@ -37,7 +37,7 @@ export class Entrance {
   }
 
   /** Never rejects. `pass` stands in for the doors, for a request that leaves HTTP behind. */
-  async answer (inbound: Inbound, pass: Door['serve'] = async visit => this.route(visit)): Promise<Reply> {
+  async answer (inbound: Inbound, pass?: Door['serve']): Promise<Reply> {
     const { clock, origins, tokens, bodies, agent, onRequest, publicUrl, basePath } = this.parts
     const startedAt = onRequest === undefined ? 0 : clock.monotonic()
     const [requestId, { path, search }] = [this.idOf(inbound), this.split(inbound.target)]
@@ -58,11 +58,12 @@ export class Entrance {
         const found = tokens.identify(inbound)
         const { rights, expires } = found instanceof Promise ? await found : found
         caller = new Caller(agent, rights)
-        reply = toReply(await pass(new Visit({ clock, inbound, caller, requestId, path, search, base, expires, body: await bodies.read(inbound) })))
+        const visit = new Visit({ clock, inbound, caller, requestId, path, search, base, expires, body: await bodies.read(inbound) })
+        reply = toReply(await (pass?.(visit) ?? this.route(visit)))
       }
     } catch (err) {
       // The agent reports any abort as CANCELLED.
-      reply = failureReply(this.isClosed && inbound.signal.aborted ? inbound.signal.reason : err)
+      reply = failureReply(this.isClosed && inbound.opening.signal.aborted ? inbound.opening.signal.reason : err)
     }
     reply.headers['x-request-id'] = requestId
     if (page !== undefined) { Object.assign(reply.headers, { 'access-control-allow-origin': page, 'access-control-expose-headers': '*', vary: 'origin' }) }

@@ -1,14 +1,14 @@
 import type { Entrance } from './entrance.ts'
-import type { Traffic } from './traffic.ts'
+import type { Opening, Traffic } from './traffic.ts'
 import type { Inbound } from './visit.ts'
 
-function inboundOf (request: Request, signal: AbortSignal): Inbound {
+function inboundOf (request: Request, opening: Opening): Inbound {
   const { host, pathname, search, protocol } = new URL(request.url)
   return {
     method: request.method,
     target: pathname + search,
     isSecure: protocol === 'https:',
-    signal,
+    opening,
     header: name => request.headers.get(name) ?? (name === 'host' ? host : undefined),
     headers: () => new Headers(request.headers),
     async read (take) {
@@ -49,7 +49,7 @@ export function fetchHandler (entrance: Entrance, traffic: Traffic): (request: R
       traffic.close(open, isWhole)
     }
     if (request.signal.aborted) { onAbort() } else { request.signal.addEventListener('abort', onAbort) }
-    const { status, headers, body } = await entrance.answer(inboundOf(request, open.signal))
+    const { status, headers, body } = await entrance.answer(inboundOf(request, open))
     if (typeof body !== 'object') { ended(true) }
     return new Response(typeof body === 'object' ? streamOf(body, open.signal, ended) : body, { status, headers })
   }

@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http'
 import { ReachError } from '../../../protocols/reach-error.ts'
+import { Opening } from './traffic.ts'
 import type { Reply } from './door.ts'
 import type { Entrance } from './entrance.ts'
 import type { Traffic } from './traffic.ts'
@@ -16,7 +17,7 @@ export class NodeInbound implements Inbound {
   readonly method: string
   readonly target: string
 
-  constructor (private readonly request: IncomingMessage, readonly signal: AbortSignal) {
+  constructor (private readonly request: IncomingMessage, readonly opening: Opening, private readonly traffic: Traffic) {
     this.method = request.method ?? ''
     this.target = request.url ?? ''
   }
@@ -49,7 +50,7 @@ export class NodeInbound implements Inbound {
       }
       const onCut = (): void => { reject(new ReachError('CANCELLED', 'the client left before its request was whole.')) }
       if (request.destroyed) { onCut() }
-      request.on('data', onData).on('end', resolve).on('error', onCut)
+      request.on('data', onData).on('end', () => { this.traffic.gather(resolve) }).on('error', onCut)
     })
   }
 }
@@ -92,7 +93,7 @@ export function nodeListener (entrance: Entrance, traffic: Traffic): (request: I
   return (request, response) => {
     const open = traffic.open()
     response.on('close', () => { traffic.close(open, response.writableFinished) })
-    entrance.answer(new NodeInbound(request, open.signal)).then(reply => { send(reply, response) }).catch(() => { response.destroy() })
+    entrance.answer(new NodeInbound(request, open, traffic)).then(reply => { send(reply, response) }).catch(() => { response.destroy() })
   }
 }
 
@@ -103,7 +104,7 @@ function answerRaw ({ status, headers, body = '' }: Reply, socket: Duplex): void
 }
 
 /** The gateway as a listener for a `node:http` server's upgrades. */
-export function upgradeListener (entrance: Entrance, take: (visit: Visit, ...upgrade: Upgrade) => void): (...upgrade: Upgrade) => void {
+export function upgradeListener (entrance: Entrance, traffic: Traffic, take: (visit: Visit, ...upgrade: Upgrade) => void): (...upgrade: Upgrade) => void {
   return (request, socket, head) => {
     // The server no longer listens for these.
     socket.on('error', () => {})
@@ -111,7 +112,7 @@ export function upgradeListener (entrance: Entrance, take: (visit: Visit, ...upg
       take(visit, request, socket, head)
       return { status: SWITCHED, headers: {} }
     }
-    const inbound = Object.assign(new NodeInbound(request, new AbortController().signal), { read: async () => {} })
+    const inbound = Object.assign(new NodeInbound(request, new Opening(), traffic), { read: async () => {} })
     void entrance.answer(inbound, pass).then(reply => { if (reply.status !== SWITCHED) { answerRaw(reply, socket) } })
   }
 }

@@ -1,6 +1,7 @@
 import { ReachError } from '../../../protocols/reach-error.ts'
 import { parseJson } from '../../json.ts'
 import type { Caller } from './caller.ts'
+import type { Opening } from './traffic.ts'
 import type { Clock, Timer } from '../../../protocols/clock.ts'
 
 /** A request, whichever server received it. */
@@ -9,8 +10,7 @@ export interface Inbound {
   /** The path and the query, as they were sent. */
   readonly target: string
   readonly isSecure: boolean
-  /** Aborts when the client goes, or the gateway stops. */
-  readonly signal: AbortSignal
+  readonly opening: Opening
   /** The name is in lower case. */
   header(name: string): string | undefined
   headers(): Headers
@@ -49,7 +49,12 @@ export class Visit {
 
   /** Aborts when the client goes, or the gateway stops. */
   get signal (): AbortSignal {
-    return this.facts.inbound.signal
+    return this.facts.inbound.opening.signal
+  }
+
+  /** The same at less cost, for work that is over, and has stopped listening, before the reply is given. */
+  get briefSignal (): AbortSignal {
+    return this.facts.inbound.opening.controller.signal
   }
 
   /** The gateway's URL as this client reaches it, with no slash at its end. */

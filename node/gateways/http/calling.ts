@@ -31,7 +31,7 @@ async function stream (asked: Asked<CallOptions>): Promise<Reply> {
 export const CALLING: Route[] = [
   route({ method: 'POST', path: '/v1/call/{capability}', summary: 'Call a capability. The body is its input, and the reply its result.' }, CALL, async asked => {
     const { visit, name, query } = asked
-    return wantsEvents(visit) ? stream(asked) : valueReply(await visit.caller.call(name, visit.json(), { ...query, signal: visit.signal }))
+    return wantsEvents(visit) ? stream(asked) : valueReply(await visit.caller.call(name, visit.json(), { ...query, signal: visit.briefSignal }))
   }),
 
   route({ method: 'POST', path: '/v1/stream/{capability}', summary: 'Call a capability, and get its items and progress as they come.', answers: 'events' }, CALL, stream),
