@@ -1,11 +1,9 @@
 import { once } from 'node:events'
-import { collect, withBasics } from '../flags.ts'
+import { collect, withBasics, withLog } from '../flags.ts'
 import { action } from '../invocation.ts'
-import type { RequestRecord } from '../../node/gateways/interface.ts'
 import type { Command } from 'commander'
 
 interface Flags {
-  logRequests?: true
   mcpStdio?: true
 }
 
@@ -21,7 +19,7 @@ function registerToken (gateway: Command): void {
 }
 
 export function register (program: Command): void {
-  registerToken(withBasics(program.command('gateway')
+  registerToken(withLog(withBasics(program.command('gateway')
     .summary('let other programs into the network')
     .description('Run an agent with doors for other programs, until SIGINT or SIGTERM. Each request needs its token: REACH_GATEWAY_TOKEN, or else what `reach gateway token` prints.')
     .option('--port <port>', 'where programs connect (default: 8502)')
@@ -33,7 +31,6 @@ export function register (program: Command): void {
     .option('--data-dir <folder>', 'where its key and its tasks are kept (default: under REACH_HOME)')
     .option('--max-body <bytes>', 'the most that a request may take (default: 67108864)')
     .option('--resume-window <duration>', 'how long the client of a cut stream has to come back (default: 10s)')
-    .option('--log-requests', 'print a line for each request, on standard error')
     .option('--mcp-stdio', 'serve MCP on standard input and output, until that ends, and open no port')
     .option('--mcp-tools <which>', 'all: an MCP tool for each capability; search: one tool that finds them, and one that calls them (default: all)')
     .optionsGroup('Beyond loopback:')
@@ -43,20 +40,17 @@ export function register (program: Command): void {
     .option('--allow <range>', 'take connections only from this address or CIDR range; may be repeated', collect)
     .option('--hosts <name>', 'a name that it answers to; may be repeated', collect)
     .option('--origins <origin>', 'a web origin whose pages may use it; may be repeated', collect)
-    .option('--public-url <url>', 'its URL as clients know it, behind a proxy'))
-    .action(action<Flags>(async ({ flags, settings: { gateway: own, invite, listen, announce, dataDir }, output, interrupted }) => {
+    .option('--public-url <url>', 'its URL as clients know it, behind a proxy')))
+    .action(action<Flags>(async ({ flags, settings: { gateway: own, invite, listen, announce, dataDir }, output, interrupted, logger }) => {
       const [{ startGateway }, { systemPlatform }] = await Promise.all([import('../../node/gateways/start-gateway.ts'), import('../../node/platform/system.ts')])
-      const log = (text: string): void => { output.note(`${new Date().toISOString()} ${text}`) }
-      const warn = ({ code, message }: { code: string, message: string }): void => { log(`${code}: ${message}`) }
+      const log = await logger()
+      const warn = ({ code, message }: { code: string, message: string }): void => { log.warn({ event: 'warning', code }, `${code}: ${message}`) }
       if (flags.mcpStdio) {
         const { runStdioGateway } = await import('../../node/gateways/mcp/stdio-gateway.ts')
         return runStdioGateway({ name: own?.name, mcpTools: own?.mcpTools, invite, listen, announce, dataDir, signal: interrupted, onWarning: warn }, systemPlatform())
       }
-      const onRequest = flags.logRequests && (({ id, caller = '-', traceId = '-', method, path, status, ms }: RequestRecord): void => { log(`${id} ${traceId} ${caller} ${method} ${path} ${status} ${ms.toFixed(1)}ms`) })
-      const gateway = await startGateway({ ...own, invite, listen, announce, dataDir, onRequest }, systemPlatform())
+      const gateway = await startGateway({ ...own, invite, listen, announce, dataDir, logger: log }, systemPlatform())
       const { url, agent: { id, name } } = gateway
-      gateway.on('warning', warn)
-      gateway.agent.on('warning', warn)
       try {
         await output.report({ id, name, url }, async () => output.lines(`Gateway "${name}" is ${id}`, `  url    ${url}`, `  token  ${own?.token === undefined ? 'run `reach gateway token`' : 'as given'}`, 'Ready.'))
         if (!interrupted.aborted) { await once(interrupted, 'abort') }

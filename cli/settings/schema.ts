@@ -30,6 +30,8 @@ export const SETTINGS = settings({
   gateway: settings({
     ...gatewayShape,
     port: port.optional(),
+    store: z.string().min(1).optional(),
+    allowedTenants: orText(commas, z.array(z.string())).optional(),
     resumeWindow: duration.optional(),
     maxBody: orText(Number, gatewayShape.maxBody.unwrap()).optional(),
     allow: orText(commas, gatewayShape.allow.unwrap()).optional(),

@@ -15,7 +15,7 @@ export async function startOwnAgent (fallback: string, { name, ...options }: Par
  * An agent for a client that brought an invite. Its key is kept, so that coming back spends no use of the invite, in a place
  * that only the same caller with the same invite reaches: an agent that has joined once is not asked for a valid invite again.
  */
-export async function startGuestAgent (caller: string, options: Pick<AgentOptions, 'name' | 'dataDir'> & { invite: string }, platform: Platform): Promise<Agent> {
+export async function startGuestAgent (caller: string, options: Pick<AgentOptions, 'name' | 'dataDir' | 'logger'> & { invite: string }, platform: Platform): Promise<Agent> {
   const home = join(platform.storage.home, 'guests', hash('sha256', JSON.stringify([caller, options.invite.trim()])).slice(0, 32))
   return startAgent(options, { ...platform, storage: { ...platform.storage, home } })
 }

@@ -2,7 +2,7 @@ import type { McpOptions } from './mcp/interface.ts'
 import type { EventMap, Listener } from '../../protocols/events.ts'
 import type { JwtOptions } from '../http/jwt-settings.ts'
 import type { HttpAccess } from '../http/settings.ts'
-import type { Agent, AgentOptions } from '../index.ts'
+import type { Agent, AgentOptions, Logger } from '../index.ts'
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Duplex } from 'node:stream'
 
@@ -24,21 +24,10 @@ export interface Grants {
 export interface CallerOptions extends Grants {
   name: string
   token?: string
+  /** Whether it may read `/metrics`. */
+  metrics?: boolean
   /** Each subject of this issuer is a caller of its own, with these rights. The first entry that admits a JWT counts. */
   jwt?: JwtOptions
-}
-
-/** It holds no query, body or token. */
-export interface RequestRecord {
-  id: string
-  /** Absent if it was turned away unknown. */
-  caller?: string
-  traceId?: string
-  method: string
-  path: string
-  status: number
-  /** Until the reply began. */
-  ms: number
 }
 
 export interface GatewayOptions extends HttpAccess, McpOptions, Partial<Pick<AgentOptions, 'name' | 'invite' | 'listen' | 'announce' | 'dataDir' | 'store' | 'allowedTenants' | 'adapters'>> {
@@ -63,8 +52,8 @@ export interface GatewayOptions extends HttpAccess, McpOptions, Partial<Pick<Age
   maxBody?: number
   /** How many milliseconds the client of a cut stream has to resume it, before its call is cancelled. Default: 10 seconds. */
   resumeWindow?: number
-  /** Told of each request as its reply begins. */
-  onRequest?(record: RequestRecord): void
+  /** Told of what the gateway turns away, and at `debug` of each request. An agent that it starts logs there too. Default: none. */
+  logger?: Logger
 }
 
 export interface Gateway extends AsyncDisposable {

@@ -11,7 +11,7 @@ const topics = listSetting(topicPattern).optional()
 
 export const tokenSetting = z.string().trim().regex(/^[\w.~+/=-]+$/, 'must be letters, digits and ._~+/=- with no spaces')
 
-const caller = settings({ name: plainName, token: tokenSetting.optional(), jwt: jwtSetting.optional(), call: names, provide: names, publish: topics, subscribe: topics, tenants: names, join: names })
+const caller = settings({ name: plainName, token: tokenSetting.optional(), jwt: jwtSetting.optional(), call: names, provide: names, publish: topics, subscribe: topics, tenants: names, join: names, metrics: z.boolean().optional() })
   .refine(({ token, jwt }) => (token === undefined) !== (jwt === undefined), 'needs a token or a jwt, and not both')
 
 const webUrl = z.url({ protocol: /^https?$/, error: 'must be a URL such as https://app.example.com' })

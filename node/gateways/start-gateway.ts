@@ -4,7 +4,8 @@ import { Events } from '../../protocols/events.ts'
 import { MiB, SECOND } from '../../protocols/limits.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { serveHttp } from '../http/listen.ts'
-import { callback, checkSettings, settings } from '../options.ts'
+import { checkSettings, settings } from '../options.ts'
+import { logEvents, loggerSetting } from '../telemetry/log.ts'
 import { startGuestAgent, startOwnAgent } from './agents.ts'
 import { Bodies } from './core/bodies.ts'
 import { Caller } from './core/caller.ts'
@@ -17,13 +18,14 @@ import { Patience } from './core/patience.ts'
 import { Tokens } from './core/tokens.ts'
 import { Traffic } from './core/traffic.ts'
 import { HttpDoor } from './http/door.ts'
+import { HealthDoor } from './http/health.ts'
 import { sdkDoors } from './sdk-doors.ts'
 import { gatewayShape } from './settings.ts'
 import { SocketDoor } from './socket/door.ts'
 import type { Door, DoorParts } from './core/door.ts'
 import type { Gateway, GatewayOptions } from './interface.ts'
 import type { HttpSide } from '../http/listen.ts'
-import type { Agent, AgentOptions } from '../index.ts'
+import type { Agent } from '../index.ts'
 import type { Platform } from '../platform/platform.ts'
 
 const DEFAULT_PORT = 8502
@@ -42,7 +44,7 @@ export const gatewayOptions = settings({
   agent: z.custom<Agent>(value => typeof (value as Partial<Agent> | null)?.capabilities === 'function', 'must be an agent. Did you await createAgent()?').optional(),
   port: z.union([z.int().min(0).max(65535), z.literal(false)], 'must be a port, from 0 to 65535, or false').default(DEFAULT_PORT),
   resumeWindow: z.number().nonnegative().optional(),
-  onRequest: callback<NonNullable<GatewayOptions['onRequest']>>().optional()
+  logger: loggerSetting
 })
 
 const stopOptions = settings({ grace: z.number().nonnegative().or(z.literal(Infinity)).default(DEFAULT_GRACE) })
@@ -55,7 +57,7 @@ export interface RunningGateway extends Gateway {
 
 export async function agentFor (given: GatewayOptions, platform: Platform): Promise<Agent> {
   const own = Object.entries(given).filter(([key, value]) => value !== undefined && (key === 'name' || key in agentShape))
-  if (given.agent === undefined) { return startOwnAgent('gateway', Object.fromEntries(own) as Partial<AgentOptions>, platform) }
+  if (given.agent === undefined) { return startOwnAgent('gateway', { ...Object.fromEntries(own), logger: given.logger }, platform) }
   if (own.length > 0) { throw new ReachError('INVALID_CONFIG', `createGateway: "${own[0][0]}" is for an agent that the gateway starts, and it was given one.`) }
   return given.agent
 }
@@ -63,24 +65,27 @@ export async function agentFor (given: GatewayOptions, platform: Platform): Prom
 /** Builds a gateway from its parts, on any platform. */
 export async function startGateway (given: GatewayOptions, platform: Platform): Promise<RunningGateway> {
   const options = checkSettings(gatewayOptions, given, 'createGateway')
-  const { port, host = '127.0.0.1', hosts = [], origins = [], callers = [], basePath = '', maxBody = 64 * MiB, resumeWindow = RESUME_WINDOW, publicUrl, onRequest } = options
+  const { port, host = '127.0.0.1', hosts = [], origins = [], callers = [], basePath = '', maxBody = 64 * MiB, resumeWindow = RESUME_WINDOW, publicUrl, logger } = options
   const { clock, random } = platform
   const events = new Events()
   const token = options.token ?? givenToken(platform) ?? storedToken(platform)
   const tokens = new Tokens(token, callers, platform, events)
   const agent = await agentFor(given, platform)
+  const replies = {}
+  logEvents(events, logger, clock, { agent: agent.name })
   const parts = { agent, clock, random, events }
   const sockets = new SocketDoor(parts, maxBody, async (caller, name, invite) => (
-    startGuestAgent(caller, { name, invite, dataDir: given.dataDir === false ? false : undefined }, platform)
+    startGuestAgent(caller, { name, invite, logger, dataDir: given.dataDir === false ? false : undefined }, platform)
   ))
   const doors: Door[] = [
     sockets,
     ...sdkDoors(parts, options),
-    new HttpDoor(parts, resumeWindow)
+    new HttpDoor(parts, resumeWindow),
+    new HealthDoor(agent, events, replies)
   ]
   const traffic = new Traffic()
   const entrance = new Entrance({
-    ...parts, basePath, publicUrl, onRequest, tokens, doors, origins: new Origins({ host, hosts, origins, publicUrl }, events), bodies: new Bodies(maxBody, events)
+    ...parts, basePath, publicUrl, logger, replies, tokens, doors, origins: new Origins({ host, hosts, origins, publicUrl }, events), bodies: new Bodies(maxBody, events)
   })
   const [listener, upgrade] = [nodeListener(entrance, traffic), upgradeListener(entrance, traffic, sockets.upgrade.bind(sockets))]
   let side: HttpSide | undefined, takeDown: (() => void) | undefined, stopped: Promise<void> | undefined

@@ -14,11 +14,11 @@ describe('reach gateway', () => {
   after(async () => shell.stop())
 
   it('needs no settings beside the hub, keeps its token private and out of its log, and leaves on SIGTERM', async () => {
-    const gateway = shell.start(['gateway', '--port', '0', '--log-requests'])
+    const gateway = shell.start(['gateway', '--port', '0', '--log-level', 'debug'])
     await gateway.printed(/Ready/)
     const { url, token } = await shell.json<{ url: string, token: string }>(['gateway', 'token'])
     expect(await (await call(url, token)).json()).to.equal('gateway')
-    await gateway.printed(/owner POST \/v1\/call\/who 200/)
+    await gateway.printed(/"caller":"owner".*POST \/v1\/call\/who 200/)
     expect(statSync(join(shell.home, 'gateway-token.json')).mode & 0o77).to.equal(0)
     const { code, stdout, stderr } = await gateway.kill('SIGTERM')
     expect([code, (stdout + stderr).includes(token), readdirSync(join(shell.home, 'gateways'))]).to.deep.equal([0, false, []])

@@ -15,6 +15,9 @@ function discreet (err: unknown, asked: string): never {
 
 /** The agent's verbs, as one authenticated caller may use them. Its sessions, keys and tasks are its own. */
 export class Caller {
+  /** Of the latest work that it began. */
+  traceId?: string
+
   /** `verbs` is a handler's `ctx`, for the calls that it makes. */
   constructor (private readonly agent: Agent, readonly rights: Rights, private readonly traceparent?: string, private readonly verbs: Calling & Topical = agent) {}
 
@@ -100,12 +103,12 @@ export class Caller {
 
   async publish (topic: string, data?: unknown): Promise<void> {
     this.rights.check('publish', topic)
-    return this.verbs.publish(topic, data)
+    return this.verbs.publish(topic, data, this.traced({}))
   }
 
   async broadcast (topic: string, data?: unknown, options?: BroadcastOptions): Promise<BroadcastResult> {
     this.rights.check('publish', topic)
-    return this.verbs.broadcast(topic, data, options)
+    return this.verbs.broadcast(topic, data, this.traced(options))
   }
 
   async subscribe (pattern: string, listener: TopicListener, options?: SubscribeOptions): Promise<Subscription> {
@@ -128,9 +131,13 @@ export class Caller {
     return this.rights.scope !== undefined
   }
 
-  private sending<Options extends Pick<CallOptions, 'tenant' | 'session'>> (given: Options | undefined): Options | undefined {
-    const options = this.traceparent === undefined ? given : { traceparent: this.traceparent, ...given } as unknown as Options
-    return this.isNarrow && options !== undefined ? { ...this.placed(options), session: this.rights.own(options.session as string | undefined) } : options
+  private traced<Options> (given: Options | undefined): Options {
+    return { traceparent: this.traceparent, onTrace: (id: string) => { this.traceId = id }, ...given } as Options
+  }
+
+  private sending<Options extends Pick<CallOptions, 'tenant' | 'session'>> (given: Options | undefined): Options {
+    const options = this.traced(given)
+    return this.isNarrow ? { ...this.placed(options), session: this.rights.own(options.session as string | undefined) } : options
   }
 
   private async guard<Result> (capability: string, work: () => Promise<Result>): Promise<Result> {

@@ -31,3 +31,10 @@ export interface DoorParts {
   /** The gateway's own, for refusals and warnings. */
   events: Events
 }
+
+/** Reads a reply's body. A web stream's own iterator would put off `return` until the next piece came. */
+export function piecesOf (body: AsyncIterable<string | Uint8Array>): { next(): Promise<{ done?: boolean, value: string | Uint8Array }>, leave(): void } {
+  const reader = body instanceof ReadableStream ? body.getReader() : undefined
+  const pieces = reader === undefined ? body[Symbol.asyncIterator]() : { next: async () => reader.read(), return: async () => reader.cancel() }
+  return { next: async () => pieces.next(), leave: () => { pieces.return?.().catch(() => {}) } }
+}

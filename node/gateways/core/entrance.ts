@@ -1,6 +1,5 @@
-import { ReachError } from '../../../protocols/reach-error.ts'
 import { Caller } from './caller.ts'
-import { failureReply, unknownPath } from './failure.ts'
+import { failureReply, leaving, unknownPath } from './failure.ts'
 import { Visit } from './visit.ts'
 import type { Bodies } from './bodies.ts'
 import type { Door, DoorParts, Reply } from './door.ts'
@@ -12,13 +11,15 @@ import type { GatewayOptions } from '../interface.ts'
 
 const REQUEST_ID = /^[\w.:=+/-]{1,128}$/
 
-export interface EntranceParts extends DoorParts, Pick<GatewayOptions, 'publicUrl' | 'onRequest'> {
+export interface EntranceParts extends DoorParts, Pick<GatewayOptions, 'publicUrl' | 'logger'> {
   agent: Agent
   basePath: string
   origins: Origins
   tokens: Tokens
   bodies: Bodies
   doors: Door[]
+  /** Counts them by status. */
+  replies: Record<number, number>
 }
 
 function toReply (answer: Reply | Response): Reply {
@@ -38,8 +39,8 @@ export class Entrance {
 
   /** Never rejects. `pass` stands in for the doors, for a request that leaves HTTP behind. */
   async answer (inbound: Inbound, pass?: Door['serve']): Promise<Reply> {
-    const { clock, origins, tokens, bodies, agent, onRequest, publicUrl, basePath } = this.parts
-    const startedAt = onRequest === undefined ? 0 : clock.monotonic()
+    const { clock, origins, tokens, bodies, agent, logger, replies, publicUrl, basePath } = this.parts
+    const startedAt = logger === undefined ? 0 : clock.monotonic()
     const [requestId, { path, search }] = [this.idOf(inbound), this.split(inbound.target)]
     let reply: Reply, caller: Caller | undefined, page: string | undefined
     try {
@@ -48,7 +49,7 @@ export class Entrance {
       const origin = inbound.header('origin')
       if (origin !== undefined) { origins.checkOrigin(origin, base) }
       page = origin
-      if (this.isClosed) { throw new ReachError('STOPPED', 'the gateway is stopping.') }
+      if (this.isClosed) { throw leaving() }
       const greeting = inbound.method === 'GET' && inbound.header('authorization') === undefined ? this.parts.doors.find(door => door.serves(path))?.greet?.(path, base) : undefined
       if (greeting !== undefined) {
         reply = await greeting
@@ -57,7 +58,7 @@ export class Entrance {
       } else {
         const found = tokens.identify(inbound)
         const { rights, expires } = found instanceof Promise ? await found : found
-        caller = new Caller(agent, rights)
+        caller = new Caller(agent, rights, inbound.header('traceparent'))
         const visit = new Visit({ clock, inbound, caller, requestId, path, search, base, expires, body: await bodies.read(inbound) })
         reply = toReply(await (pass?.(visit) ?? this.route(visit)))
       }
@@ -65,13 +66,13 @@ export class Entrance {
       // The agent reports any abort as CANCELLED.
       reply = failureReply(this.isClosed && inbound.opening.signal.aborted ? inbound.opening.signal.reason : err)
     }
-    reply.headers['x-request-id'] = requestId
-    if (page !== undefined) { Object.assign(reply.headers, { 'access-control-allow-origin': page, 'access-control-expose-headers': '*', vary: 'origin' }) }
-    if (onRequest !== undefined) {
-      const record = { id: requestId, caller: caller?.name, method: inbound.method, path, status: reply.status, ms: clock.monotonic() - startedAt }
-      // Its faults are its own, and not the request's.
-      queueMicrotask(() => { onRequest(record) })
-    }
+    const { status, headers } = reply
+    headers['x-request-id'] = requestId
+    if (caller?.traceId !== undefined) { headers['reach-trace-id'] = caller.traceId }
+    if (page !== undefined) { Object.assign(headers, { 'access-control-allow-origin': page, 'access-control-expose-headers': '*', vary: 'origin' }) }
+    replies[status] = (replies[status] ?? 0) + 1
+    // The query is left out, since it may hold a caller's data.
+    logger?.debug({ event: 'request', requestId, traceId: caller?.traceId, caller: caller?.name, status, ms: clock.monotonic() - startedAt }, `${inbound.method} ${path.slice(0, 512)} ${status}`)
     return reply
   }
 

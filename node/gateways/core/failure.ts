@@ -12,6 +12,11 @@ export function asReachError (thrown: unknown): ReachError {
   return thrown instanceof ReachError ? thrown : new ReachError('UNAVAILABLE', `the gateway failed: ${messageOf(thrown)}`, { retryable: false, cause: thrown })
 }
 
+/** Its reason tells a client that it is the gateway that goes, and not a provider, so that a wait may be taken up at the next. */
+export function leaving (): ReachError {
+  return new ReachError('STOPPED', 'the gateway is stopping.', { details: { reason: 'leaving' } })
+}
+
 export function unknownPath (path: string): ReachError {
   return new ReachError('INVALID_INPUT', `the gateway has nothing at ${quote(path)}. GET /v1/openapi.json describes its HTTP door.`, { details: { reason: 'unknown path' } })
 }

@@ -1,3 +1,4 @@
+import { piecesOf } from './door.ts'
 import type { Entrance } from './entrance.ts'
 import type { Opening, Traffic } from './traffic.ts'
 import type { Inbound } from './visit.ts'
@@ -19,11 +20,10 @@ function inboundOf (request: Request, opening: Opening): Inbound {
 
 /** `ended` is told whether all was read. */
 function streamOf (body: AsyncIterable<string | Uint8Array>, signal: AbortSignal, ended: (isWhole: boolean) => void): ReadableStream<Uint8Array> {
-  const reader = body instanceof ReadableStream ? body.getReader() : undefined
-  const pieces = reader === undefined ? body[Symbol.asyncIterator]() : { next: async () => reader.read(), return: async () => reader.cancel() }
+  const pieces = piecesOf(body)
   const leave = (): void => {
     ended(false)
-    pieces.return?.().catch(() => {})
+    pieces.leave()
   }
   return new ReadableStream({
     async pull (controller) {

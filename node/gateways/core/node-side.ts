@@ -1,5 +1,6 @@
 import { STATUS_CODES } from 'node:http'
 import { ReachError } from '../../../protocols/reach-error.ts'
+import { piecesOf } from './door.ts'
 import { Opening } from './traffic.ts'
 import type { Reply } from './door.ts'
 import type { Entrance } from './entrance.ts'
@@ -67,13 +68,11 @@ async function drained (response: ServerResponse): Promise<void> {
 
 /** A body that fails is cut off, so that it cannot pass for a whole one. */
 async function pour (body: AsyncIterable<string | Uint8Array>, response: ServerResponse): Promise<void> {
-  const reader = body instanceof ReadableStream ? body.getReader() : undefined
-  const pieces = reader === undefined ? body[Symbol.asyncIterator]() : { next: async () => reader.read(), return: async () => reader.cancel() }
-  const leave = (): void => { pieces.return?.().catch(() => {}) }
+  const { next, leave } = piecesOf(body)
   if (response.destroyed) { return leave() }
   response.on('close', leave).flushHeaders()
   try {
-    for (let step = await pieces.next(); step.done !== true && !response.destroyed; step = await pieces.next()) {
+    for (let step = await next(); step.done !== true && !response.destroyed; step = await next()) {
       if (!response.write(step.value)) { await drained(response) }
     }
     response.end()
@@ -88,11 +87,21 @@ function send ({ status, headers, body }: Reply, response: ServerResponse): void
   if (typeof body === 'object') { void pour(body, response) } else { response.end(body) }
 }
 
+function whileQueued (socket: Duplex, response: ServerResponse, onClose: () => void): void {
+  socket.setMaxListeners(Infinity).once('close', onClose)
+  response.once('socket', () => socket.off('close', onClose))
+}
+
 /** The gateway as a listener for a `node:http` server. */
 export function nodeListener (entrance: Entrance, traffic: Traffic): (request: IncomingMessage, response: ServerResponse) => void {
   return (request, response) => {
     const open = traffic.open()
-    response.on('close', () => { traffic.close(open, response.writableFinished) })
+    const close = (): void => { traffic.close(open, response.writableFinished) }
+    response.on('close', close)
+    // A middleware ahead of the gateway may have taken longer than the client stayed.
+    if (response.destroyed) { close() }
+    // A pipelined request waits for the socket, and hears nothing if that closes first.
+    if (response.socket === null) { whileQueued(request.socket, response, close) }
     entrance.answer(new NodeInbound(request, open, traffic)).then(reply => { send(reply, response) }).catch(() => { response.destroy() })
   }
 }

@@ -3,7 +3,7 @@ import { matchesTopic } from '../../../protocols/broadcast/topic.ts'
 import { quote } from '../../../protocols/field-path.ts'
 import { matchesPattern } from '../../../protocols/names.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
-import type { Grants } from '../interface.ts'
+import type { CallerOptions, Grants } from '../interface.ts'
 
 /** Of a session's id, and of a task's key, order and ref. */
 const MAX_NAME = 256
@@ -19,7 +19,11 @@ const DEEDS = { call: 'call', provide: 'provide', publish: 'publish on', subscri
 /** What one authenticated caller may do, within what the gateway's agent may. */
 export class Rights {
   /** `scope` tells this caller from every other, also after a restart. The holder of the gateway's own token has none, and no limits. */
-  constructor (readonly name: string, readonly scope?: string, private readonly grants: Grants = {}) {}
+  constructor (readonly name: string, readonly scope?: string, private readonly grants: Omit<CallerOptions, 'name'> = {}) {}
+
+  get seesMetrics (): boolean {
+    return this.scope === undefined || this.grants.metrics === true
+  }
 
   allows (deed: keyof Grants, name: string): boolean {
     return this.scope === undefined || (typeof name === 'string' && this.grants[deed]?.some(pattern => FITS[deed](pattern, name)) === true)

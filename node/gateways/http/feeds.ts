@@ -1,7 +1,7 @@
 import { waitUpTo } from '../../../protocols/clock.ts'
 import { MiB, SECOND } from '../../../protocols/limits.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
-import { asReachError } from '../core/failure.ts'
+import { asReachError, leaving } from '../core/failure.ts'
 import { Feed, frame } from './feed.ts'
 import type { Timer } from '../../../protocols/clock.ts'
 import type { DoorParts, Reply } from '../core/door.ts'
@@ -116,11 +116,11 @@ export class Feeds {
   }
 
   drain (): void {
-    for (const { source, work } of this.running.values()) { if (source.isEndless === true) { work.abort(stopped()) } }
+    for (const { source, work } of this.running.values()) { if (source.isEndless === true) { work.abort(leaving()) } }
   }
 
   close (): void {
-    for (const entry of [...this.running.values(), ...this.ended.values()]) { this.remove(entry, stopped()) }
+    for (const entry of [...this.running.values(), ...this.ended.values()]) { this.remove(entry, leaving()) }
   }
 
   private find (visit: Visit, id: string): Entry | undefined {
@@ -174,8 +174,4 @@ export class Feeds {
     if ((this.running.delete(id) || this.ended.delete(id)) && source.isDurable !== true) { this.kept -= feed.behind }
     if (!feed.isEnded) { work.abort(reason ?? new ReachError('CANCELLED', 'the gateway\'s client has gone.')) }
   }
-}
-
-function stopped (): ReachError {
-  return new ReachError('STOPPED', 'the gateway is stopping.')
 }

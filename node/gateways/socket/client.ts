@@ -1,6 +1,6 @@
 import { ReachError } from '../../../protocols/reach-error.ts'
 import { Caller } from '../core/caller.ts'
-import { asReachError } from '../core/failure.ts'
+import { asReachError, leaving } from '../core/failure.ts'
 import { readFrame, unknownType } from './frames.ts'
 import { Offers } from './offers.ts'
 import { Requests } from './requests.ts'
@@ -50,7 +50,7 @@ export class Client {
     this.stage = 'leaving'
     await this.offers.removeAll(this.runs)
     await this.runs.idle()
-    await this.requests.drain(new ReachError('STOPPED', 'the gateway is stopping.'))
+    await this.requests.drain(leaving())
   }
 
   async close (): Promise<void> {
@@ -76,7 +76,7 @@ export class Client {
   /** A client that meant to be an agent of its own must never act as the gateway's. */
   private checkStage ({ type, parent }: Frame): void {
     if (this.stage === 'leaving') {
-      if (parent === undefined) { throw new ReachError('STOPPED', 'the gateway is stopping.') }
+      if (parent === undefined) { throw leaving() }
     } else if (type === 'join') {
       if (this.stage !== 'new' && this.stage !== 'shut out') { throw new ReachError('INVALID_INPUT', '"join" must be a socket\'s first request.') }
       this.stage = 'joining'

@@ -39,7 +39,7 @@ describe('a gateway\'s narrower callers', () => {
     for (const path of [...posts, '/v1/tasks/shop.count?callback=payroll.export', '/v1/call/shop.count?tenant=other']) {
       expect((await as('ann', path, { json: 1 })).status, path).to.equal(403)
     }
-    for (const path of ['/v1/find/payroll.export', '/v1/subscribe/shop.>', '/v1/subscribe/*.a', '/v1/capabilities?tenant=other']) { expect((await as('ann', path)).status, path).to.equal(403) }
+    for (const path of ['/metrics', '/v1/find/payroll.export', '/v1/subscribe/shop.>', '/v1/subscribe/*.a', '/v1/capabilities?tenant=other']) { expect((await as('ann', path)).status, path).to.equal(403) }
     expect((await as('ann', '/v1/publish/shop.a', { json: 1 })).status).to.equal(202)
     expect(await readEvents(await as('ann', '/v1/subscribe/shop.*'), 1)).to.have.length(1)
   })

@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import { request } from 'node:http'
+import { connect } from 'node:net'
 import { expect } from 'aegir/chai'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import { z } from 'zod'
@@ -8,6 +9,7 @@ import { readEvents, testGateway } from '../../fixtures/gateway.ts'
 import { Heard } from '../../fixtures/heard.ts'
 import { HeldHandler } from '../../fixtures/held-handler.ts'
 import { TestNetwork } from '../../fixtures/network.ts'
+import { until } from '../../fixtures/outcomes.ts'
 import type { Agent, ErrorCode } from '../../../node/index.ts'
 import type { Sent, TestGateway } from '../../fixtures/gateway.ts'
 import type { IncomingMessage } from 'node:http'
@@ -50,6 +52,21 @@ describe('the HTTP door', () => {
     for (const query of ['timeout=5', 'to=a&to=b', 'metadata=[', 'metadata=1']) { expect(await status(`/v1/call/who?${query}`, { json: 1 }), query).to.equal(400) }
   })
 
+  it('carries on the trace that a request brings, and names the trace of one that brings none', async () => {
+    await provider.provide('trace', (_, { traceId }) => traceId)
+    const id = 'ab'.repeat(16)
+    const headers = { traceparent: `00-${id}-${'cd'.repeat(8)}-01` }
+    expect(await json('/v1/call/trace', { json: 1, headers })).to.equal(id)
+    expect(await json(`/v1/tasks/${(await json<{ id: string }>('/v1/tasks/trace', { json: 1, headers })).id}/result`)).to.equal(id)
+    const reply = await gateway.send('/v1/call/trace', { json: 1, headers: { traceparent: 'malformed' } })
+    expect(await reply.json()).to.equal(reply.headers.get('reach-trace-id')).and.not.equal(id)
+  })
+
+  it('answers probes with no token, and shows its metrics only with one', async () => {
+    expect(await Promise.all(['/healthz', '/readyz', '/metrics'].map(async path => (await fetch(gateway.url + path)).status))).to.deep.equal([200, 200, 401])
+    expect(await (await gateway.send('/metrics')).text()).to.include('reach_gateway_requests_total{status="401"} 1').and.include('reach_calls_open')
+  })
+
   it('maps errors to statuses, with Retry-After where waiting helps', async () => {
     const expected = { DENIED: [403, null], RATE_LIMITED: [429, '3'], HANDLER_FAILED: [500, null], OVERLOADED: [503, '3'], TIMEOUT: [504, null] }
     for (const [code, outcome] of Object.entries(expected)) {
@@ -71,6 +88,17 @@ describe('the HTTP door', () => {
     await held.started()
     client.abort()
     expect((await held.aborted()).code).to.equal('CANCELLED')
+    held.release()
+  })
+
+  it('cancels the pipelined calls of a client that leaves', async () => {
+    const held = new HeldHandler()
+    await provider.provide('piped', held.handler)
+    const socket = connect(Number(new URL(gateway.url).port), '127.0.0.1')
+    socket.write(`POST /v1/call/piped HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${gateway.token}\r\nContent-Length: 0\r\n\r\n`.repeat(2))
+    await held.started(2)
+    socket.destroy()
+    await until(() => held.runs.every(({ ctx }) => ctx.signal.aborted))
     held.release()
   })
 
