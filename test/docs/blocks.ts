@@ -20,10 +20,11 @@ export function pages (): string[] {
   return ['README.md', ...readdirSync(join(ROOT, 'docs'), { recursive: true, encoding: 'utf8' }).filter(name => name.endsWith('.md')).sort().map(name => `docs/${name}`)]
 }
 
-export function blocksOf (page: string): Block[] {
+/** Those that need Node alone, or else those that need other programs. */
+export function blocksOf (page: string, needPrograms = false): Block[] {
   const text = readFileSync(join(ROOT, page), 'utf8')
   return [...text.matchAll(/^( *)```(\w*)(.*)\n([^]*?)^\1```$/gm)]
-    .filter(([, , , info]) => !/skip="[^"]+"/.test(info))
+    .filter(([, , , info]) => !/skip="[^"]+"/.test(info) && /needs="[^"]+"/.test(info) === needPrograms)
     .map(({ 1: indent, 2: language, 3: info, 4: indented, index }) => {
       const code = indented.replace(new RegExp(`^${indent}`, 'gm'), '')
       return {

@@ -1,26 +1,13 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { expect } from 'aegir/chai'
 import ts from 'typescript'
 import { ROOT } from '../fixtures/process.ts'
-import { REACH } from '../fixtures/shell.ts'
 import { blocksOf, isUnusedFile, npmScripts, pages } from './blocks.ts'
+import { makeProject } from './project.ts'
 import { Reader } from './reader.ts'
 
 const { scripts } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')) as { scripts: object }
-
-/** A project with this package, and all that this package's own development has, installed. */
-function makeProject (): string {
-  const folder = mkdtempSync(join(tmpdir(), 'reach-docs-'))
-  const modules = join(folder, 'node_modules')
-  mkdirSync(join(modules, '.bin'), { recursive: true })
-  for (const name of readdirSync(join(ROOT, 'node_modules')).filter(name => !name.startsWith('.'))) { symlinkSync(join(ROOT, 'node_modules', name), join(modules, name)) }
-  symlinkSync(ROOT, join(modules, 'agent-reach'))
-  writeFileSync(join(modules, '.bin', 'reach'), `#!/bin/sh\nexec "${process.execPath}" "${REACH}" "$@"\n`, { mode: 0o755 })
-  writeFileSync(join(folder, 'package.json'), '{ "type": "module" }')
-  return folder
-}
 
 describe('the docs', function () {
   this.timeout(120_000)

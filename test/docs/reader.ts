@@ -11,7 +11,7 @@ export class Reader {
   private readonly started: TestProcess[] = []
   private readonly env: Record<string, string>
 
-  constructor (private readonly folder: string) {
+  constructor (private readonly folder: string, env: Record<string, string> = {}) {
     this.env = {
       PATH: [join(folder, 'node_modules', '.bin'), process.env.PATH].join(delimiter),
       REACH_HOME: join(folder, 'state'),
@@ -21,7 +21,8 @@ export class Reader {
       FORCE_COLOR: '0',
       // Were `reach` missing, npx would fetch a stranger's package of that name.
       npm_config_offline: 'true',
-      npm_config_update_notifier: 'false'
+      npm_config_update_notifier: 'false',
+      ...env
     }
   }
 
