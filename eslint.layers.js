@@ -10,8 +10,10 @@ const above = layer => ({
 })
 
 const AGENT_PARTS = ['calling', 'discovery', 'identity', 'intent', 'member', 'paths', 'policy', 'providing', 'routing', 'sessions', 'stack', 'tasks', 'topics', 'workflows']
+// These hold nothing of an agent: they judge, check, convert and hash values.
+const PLUMBING = ['intent/thresholds', 'providing/schema', 'routing/adapters', 'tasks/digest']
 const insides = {
-  regex: `^(\\.\\./)+((${AGENT_PARTS.join('|')})/(?!interface\\.ts)|(agent|start-agent|database)\\.ts)`,
+  regex: `^(\\.\\./)+(?!(${PLUMBING.join('|')})\\.ts)((${AGENT_PARTS.join('|')})/(?!interface\\.ts)|(agent|start-agent|database)\\.ts)`,
   message: 'A gateway is built on the public Agent interface alone. Add what it lacks to that.'
 }
 

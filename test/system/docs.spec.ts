@@ -23,7 +23,7 @@ describe('the docs that need other programs', () => {
   before(async () => { env = await installClient(client = mkdtempSync(join(tmpdir(), 'reach-python-'))) })
   after(() => { rmSync(client, { recursive: true }) })
 
-  for (const page of pages().filter(page => blocksOf(page, true).length > 0)) {
+  pages().filter(page => blocksOf(page, true).length > 0).forEach(page => {
     it(`work in ${page}`, async () => {
       // The default port may be a real gateway's.
       const [folder, port] = [makeProject(), await freePort()]
@@ -37,5 +37,5 @@ describe('the docs that need other programs', () => {
         rmSync(folder, { recursive: true, force: true })
       }
     })
-  }
+  })
 })

@@ -54,7 +54,7 @@ describe('the Python client', () => {
     await new TestProcess(tool('mypy'), ['--cache-dir', join(network.home, 'mypy'), 'agent_reach', PROGRAMS], options).succeeded()
   })
 
-  for (const [libraries, python] of Object.entries<() => string>({ 'Debian\'s': () => DEBIAN_PYTHON, current: () => tool('python') })) {
+  Object.entries<() => string>({ 'Debian\'s': () => DEBIAN_PYTHON, current: () => tool('python') }).forEach(([libraries, python]) => {
     describe(`with ${libraries} libraries`, () => {
       let provider: TestProcess
 
@@ -151,5 +151,5 @@ describe('the Python client', () => {
         await Promise.all(['ts.held', 'ts.later'].map(async name => agent.withdraw(name)))
       })
     })
-  }
+  })
 })

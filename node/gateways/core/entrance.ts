@@ -39,9 +39,9 @@ export class Entrance {
 
   /** Never rejects. `pass` stands in for the doors, for a request that leaves HTTP behind. */
   async answer (inbound: Inbound, pass?: Door['serve']): Promise<Reply> {
-    const { clock, origins, tokens, bodies, agent, logger, replies, publicUrl, basePath } = this.parts
-    const startedAt = logger === undefined ? 0 : clock.monotonic()
-    const [requestId, { path, search }] = [this.idOf(inbound), this.split(inbound.target)]
+    const { clock, origins, tokens, bodies, agent, publicUrl, basePath } = this.parts
+    const startedAt = clock.monotonic()
+    const { path, search } = this.split(inbound.target)
     let reply: Reply, caller: Caller | undefined, page: string | undefined
     try {
       const host = origins.checkHost(inbound.header('host'))
@@ -50,35 +50,47 @@ export class Entrance {
       if (origin !== undefined) { origins.checkOrigin(origin, base) }
       page = origin
       if (this.isClosed) { throw leaving() }
-      const greeting = inbound.method === 'GET' && inbound.header('authorization') === undefined ? this.parts.doors.find(door => door.serves(path))?.greet?.(path, base) : undefined
-      if (greeting !== undefined) {
-        reply = await greeting
-      } else if (page !== undefined && inbound.method === 'OPTIONS') {
-        reply = { status: 204, headers: { 'access-control-allow-methods': 'GET, POST, DELETE', 'access-control-allow-headers': inbound.header('access-control-request-headers') ?? '' } }
+      const open = this.withoutToken(inbound, path, base)
+      if (open !== undefined) {
+        reply = await open
       } else {
         const found = tokens.identify(inbound)
         const { rights, expires } = found instanceof Promise ? await found : found
         caller = new Caller(agent, rights, inbound.header('traceparent'))
-        const visit = new Visit({ clock, inbound, caller, requestId, path, search, base, expires, body: await bodies.read(inbound) })
+        const visit = new Visit({ clock, inbound, caller, path, search, base, expires, body: await bodies.read(inbound) })
         reply = toReply(await (pass?.(visit) ?? this.route(visit)))
       }
     } catch (err) {
       // The agent reports any abort as CANCELLED.
       reply = failureReply(this.isClosed && inbound.opening.signal.aborted ? inbound.opening.signal.reason : err)
     }
-    const { status, headers } = reply
-    headers['x-request-id'] = requestId
-    if (caller?.traceId !== undefined) { headers['reach-trace-id'] = caller.traceId }
-    if (page !== undefined) { Object.assign(headers, { 'access-control-allow-origin': page, 'access-control-expose-headers': '*', vary: 'origin' }) }
-    replies[status] = (replies[status] ?? 0) + 1
-    // The query is left out, since it may hold a caller's data.
-    logger?.debug({ event: 'request', requestId, traceId: caller?.traceId, caller: caller?.name, status, ms: clock.monotonic() - startedAt }, `${inbound.method} ${path.slice(0, 512)} ${status}`)
-    return reply
+    if (page !== undefined) { Object.assign(reply.headers, { 'access-control-allow-origin': page, 'access-control-expose-headers': '*', vary: 'origin' }) }
+    return this.record(reply, inbound, path, caller, startedAt)
   }
 
   /** Takes no more requests. */
   close (): void {
     this.isClosed = true
+  }
+
+  /** A browser's question of what it may send, and what a door tells anyone. */
+  private withoutToken (inbound: Inbound, path: string, base: string): Promise<Reply> | Reply | undefined {
+    if (inbound.method === 'OPTIONS' && inbound.header('origin') !== undefined) {
+      return { status: 204, headers: { 'access-control-allow-methods': 'GET, POST, DELETE', 'access-control-allow-headers': inbound.header('access-control-request-headers') ?? '' } }
+    }
+    return inbound.method === 'GET' && inbound.header('authorization') === undefined ? this.parts.doors.find(door => door.serves(path))?.greet?.(path, base) : undefined
+  }
+
+  /** The log leaves the query out, since it may hold a caller's data. */
+  private record (reply: Reply, inbound: Inbound, path: string, caller: Caller | undefined, startedAt: number): Reply {
+    const { clock, logger, replies } = this.parts
+    const { status, headers } = reply
+    const [requestId, traceId] = [this.idOf(inbound), caller?.traceId]
+    headers['x-request-id'] = requestId
+    if (traceId !== undefined) { headers['reach-trace-id'] = traceId }
+    replies[status] = (replies[status] ?? 0) + 1
+    logger?.debug({ event: 'request', requestId, traceId, caller: caller?.name, status, ms: clock.monotonic() - startedAt }, `${inbound.method} ${path.slice(0, 512)} ${status}`)
+    return reply
   }
 
   private route (visit: Visit): ReturnType<Door['serve']> {

@@ -22,7 +22,6 @@ export interface VisitFacts {
   clock: Clock
   inbound: Inbound
   caller: Caller
-  requestId: string
   path: string
   search: string
   base: string
@@ -38,13 +37,11 @@ export class Visit {
   readonly path: string
   /** The verbs that it may use, in the trace that it brought. */
   readonly caller: Caller
-  readonly requestId: string
 
   constructor (readonly facts: VisitFacts) {
     this.method = facts.inbound.method
     this.path = facts.path
     this.caller = facts.caller
-    this.requestId = facts.requestId
   }
 
   /** Aborts when the client goes, or the gateway stops. */
