@@ -1,5 +1,4 @@
 import { InvalidArgumentError } from 'commander'
-import ms from 'ms'
 import { checkNumbers } from '../node/json.ts'
 import type { Command } from 'commander'
 
@@ -51,13 +50,6 @@ export function withSelection (command: Command): Command {
 export function probability (text: string): number {
   if (text.trim() === '' || !(Number(text) >= 0 && Number(text) <= 1)) { throw new InvalidArgumentError('It must be a number from 0 to 1.') }
   return Number(text)
-}
-
-/** A time in ISO 8601, or a duration, which means that long ago. */
-export function moment (text: string): number {
-  const time = /^\d{4}-\d\d/.test(text) ? Date.parse(text) : Date.now() - (/^\d[\d. ]*[a-z]+$/i.test(text) ? ms(text as ms.StringValue) : NaN)
-  if (Number.isNaN(time)) { throw new InvalidArgumentError('Give a time such as 2027-01-02T09:30Z, or a duration such as 15m.') }
-  return time
 }
 
 /** What every command takes. */

@@ -26,12 +26,9 @@ export function register (program: Command): void {
     .option('--limit <count>', 'how many entries, up to 10000 (default: 100)'))
     .addHelpText('after', '\nExample:\n  reach audit --outcome denied --since 1h')
     .action(action<Flags>(async ({ flags: { caller, capability, outcome, kind, agent, since, until, limit }, settings: { tenant }, output, hub }) => {
-      const { duration } = await import('../../node/duration.ts')
-      const time = (given?: string): string | undefined => {
-        const ago = duration.safeParse(given).data
-        return ago === undefined ? given : new Date(Math.max(0, Date.now() - ago)).toISOString()
-      }
-      const report = await (await hub()).get<AuditReport>('audit', { caller, capability, outcome, kind, tenant, agent, since: time(since), until: time(until), limit })
+      const period = (await import('../period.ts')).readPeriod({ since, until })
+      const iso = (time?: number): string | undefined => time === undefined ? undefined : new Date(time).toISOString()
+      const report = await (await hub()).get<AuditReport>('audit', { caller, capability, outcome, kind, tenant, agent, since: iso(period.since), until: iso(period.until), limit })
       await output.report(report, async () => {
         const { entries, more, silent } = report
         await (entries.length === 0 ? output.note('Nothing matches.') : output.table(['TIME', 'KIND', 'WHO', 'WHAT', 'OUTCOME', 'AT', 'WHY'], entries.map(row)))
