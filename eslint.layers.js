@@ -18,7 +18,7 @@ const insides = {
 }
 
 const forbid = (folder, patterns, ignores = []) => ({
-  files: [`${folder}/**/*.ts`],
+  files: [`${folder}/**/*.{ts,tsx}`],
   ignores,
   languageOptions: { parser },
   rules: { 'no-restricted-imports': ['error', { patterns }] }

@@ -26,6 +26,7 @@ import type { Watchtower } from './alerts/watchtower.ts'
 import type { Authority } from './authority.ts'
 import type { Canvass } from './canvass.ts'
 import type { DirectoryService } from './directory-service.ts'
+import type { HubSide } from './http/serve.ts'
 import type { AgentReport, AuditQuery, AuditReport, CapabilityReport, Hub, HubStatus, HubTokens, InviteOptions, InviteQuery, InviteReport, RetiredHub, RetireOptions, RevokedInvite, RevokedMember, RootKeys, Routing } from './interface.ts'
 import type { Invites } from './invites.ts'
 import type { MailboxService } from './mailbox-service.ts'
@@ -39,7 +40,6 @@ import type { RoutingDesk } from './routing-desk.ts'
 import type { Trace, TraceList, TraceQuery, Traffic, TrafficQuery } from './telemetry/interface.ts'
 import type { Traces } from './telemetry/traces.ts'
 import type { Database } from '../node/database.ts'
-import type { HttpSide } from '../node/http/listen.ts'
 import type { Member } from '../node/member/member.ts'
 import type { Platform } from '../node/platform/platform.ts'
 import type { Alert } from '../protocols/alerts.ts'
@@ -75,7 +75,7 @@ export interface HubParts {
   isOnDisk: boolean
   /** Commands beside the hub trust this certificate, whatever name it is for. */
   httpCert?: string
-  serveHttp?(hub: Hub): Promise<HttpSide>
+  serveHttp?(hub: Hub, inviteBeside: (options: InviteOptions) => string): Promise<HubSide>
 }
 
 /** A thin front: each verb hands over to the part that owns it. */
@@ -93,7 +93,7 @@ export class ReachHub implements Hub {
   readonly #parts: HubParts
   readonly #routes: RouteInspector
   readonly #startedAt: number
-  #http?: HttpSide
+  #http?: HubSide
   #timers: Timer[] = []
   #notice?: LocalNotice
   #stopped?: Promise<void>
@@ -126,10 +126,10 @@ export class ReachHub implements Hub {
     await dht.ready
     const { federation } = service
     await (invite === undefined ? federation.start() : joinNetwork(invite, { authority, member, federation, roll, clock }))
-    this.#http = await serveHttp?.(this)
+    const local = (): string[] => [...new Set([...member.stack.transportManager.getAddrs().map(String), ...this.addresses])].slice(0, MAX_ADDRESSES)
+    this.#http = await serveHttp?.(this, options => this.#parts.invites.make(options, this.#hubs(local())))
     this.#timers = [every(clock, SWEEP, () => { service.sweep() }), every(clock, DAY, () => { roll.prune() }), this.#parts.mailbox.start()]
     this.#timers.push(every(clock, DAY, () => { service.ratings.review() }), this.#parts.watchtower.start())
-    const local = (): string[] => [...new Set([...member.stack.transportManager.getAddrs().map(String), ...this.addresses])].slice(0, MAX_ADDRESSES)
     if (this.#parts.isOnDisk) { this.#notice = new LocalNotice(this.#parts, this.#http?.url, () => this.#hubs(local())) }
   }
 
@@ -139,6 +139,12 @@ export class ReachHub implements Hub {
     const invite = invites.make(options, this.#hubs(this.addresses))
     await service.federation.flush()
     return invite
+  }
+
+  loginLink (): string {
+    this.#running()
+    if (this.#http === undefined) { throw new ReachError('INVALID_CONFIG', 'this hub has no console: it was started with `http: false`.') }
+    return this.#http.loginLink()
   }
 
   async revoke (nameOrPeerId: string, options: { tenant?: string } = {}): Promise<RevokedMember[]> {

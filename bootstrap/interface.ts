@@ -1,9 +1,9 @@
 import type { AuditQuery, AuditReport, HubTokens, InviteQuery, InviteReport, IssuerOptions } from './access/interface.ts'
 import type { ProbeReport } from './alerts/prober.ts'
+import type { RetiredHub, RetireOptions, RootKeys } from './keys-interface.ts'
 import type { HubPolicy, Policy } from './policy/interface.ts'
 import type { HubTelemetry } from './telemetry/interface.ts'
 import type { AuditOptions } from '../node/audit/audit-log.ts'
-import type { RetiredHub, RetireOptions, RootKeys } from './keys-interface.ts'
 import type { HttpAccess } from '../node/http/settings.ts'
 import type { ProofOptions } from '../node/identity/proof-files.ts'
 import type { Adapter, Observable, TelemetryOptions } from '../node/interface.ts'
@@ -19,6 +19,7 @@ export type { Alert, ProbeReport }
 export type * from './access/interface.ts'
 export type * from './telemetry/interface.ts'
 export type * from './keys-interface.ts'
+export type { Trial } from './trials/terms.ts'
 
 export interface HubOptions extends Pick<TelemetryOptions, 'logger'> {
   /** TCP multiaddrs, with `/ws` after those for WebSockets. Default: port 8500 on every interface. Port 0 takes a free one, and the same again after a restart if it can. */
@@ -212,6 +213,8 @@ export interface Hub extends HubPolicy, HubTelemetry, Observable, AsyncDisposabl
   /** Its own token for its HTTP side, which has every scope. */
   readonly token: string
   readonly tokens: HubTokens
+  /** A link that logs in to the console, with every right. It works once, within an hour. */
+  loginLink(): string
   /** Whoever holds the text can join, so treat it as a secret. */
   invite(options?: InviteOptions): Promise<string>
   /** What the invites of every hub allow, oldest first. */

@@ -107,7 +107,7 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const traces = new Traces({ clock, member, canvass })
   const watchtower = new Watchtower({ clock, events, database, member, service, network: trust.network, webhook: options.webhook })
   const { http } = options
-  const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async hub => (await import('./http/serve.ts')).serveHttp(hub, http, { platform, events, tokens, actor })
+  const serveHttp: HubParts['serveHttp'] = http === null ? undefined : async (hub, inviteBeside) => (await import('./http/serve.ts')).serveHttp(hub, http, { inviteBeside, platform, events, tokens, actor })
   return { platform, events, database, authority, actor, audit, tokens, issuers, invites, roll, member, service, mailbox, switchboard, press, retirements, canvass, traces, routing, policy, watchtower, serveHttp, httpCert: http?.cert === undefined ? undefined : resolve(http.cert), isOnDisk: options.dataDir !== false }
 }
 

@@ -19,6 +19,7 @@ export const COMMANDS: Array<{ register(program: Command): void }> = await Promi
   import('./commands/retire.ts'),
   import('./commands/root.ts'),
   import('./commands/backup.ts'),
+  import('./commands/console.ts'),
   import('./commands/status.ts'),
   import('./commands/alerts.ts'),
   import('./commands/doctor.ts'),

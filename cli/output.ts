@@ -1,8 +1,8 @@
 import stringWidth from 'string-width'
 import { toJson } from '../node/json.ts'
 import { MiB } from '../protocols/limits.ts'
+import { plain } from '../protocols/plain.ts'
 import { ReachError, codeOf, messageOf } from '../protocols/reach-error.ts'
-import { plain } from './plain.ts'
 
 const MAX_UNREAD_NOTES = MiB
 

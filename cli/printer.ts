@@ -1,6 +1,6 @@
 import { toJson } from '../node/json.ts'
 import { MiB } from '../protocols/limits.ts'
-import { plain } from './plain.ts'
+import { plain } from '../protocols/plain.ts'
 import type { Output } from './output.ts'
 
 /** Prints values one a line. Those that come during a write go together in the next. */

@@ -2,10 +2,10 @@
 import '../protocols/polyfill.ts'
 import { Command, CommanderError } from 'commander'
 import { VERSION } from '../node/version.ts'
+import { plain } from '../protocols/plain.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
 import { COMMANDS } from './commands.ts'
 import { withBasics } from './flags.ts'
-import { plain } from './plain.ts'
 
 const FAILED = 1
 const MISUSED = 2

@@ -16,7 +16,7 @@ export const TOKENS_TABLE = 'CREATE TABLE tokens (name TEXT PRIMARY KEY, digest 
 const MAX_TOKENS = 1000
 const OWNER = 'owner'
 /** Lets masking, and scanners of leaked secrets, know one by sight. */
-const PREFIX = 'reacht_'
+export const PREFIX = 'reacht_'
 
 const scopes = z.array(z.enum(['read', 'invite', 'admin'], 'must be read, invite or admin')).min(1, 'must not be empty')
 const tokenOptions = settings({ name: plainName, scopes: scopes.default(['read']), ttl: ttlSetting.default(Infinity) })
@@ -24,7 +24,7 @@ const row = z.object({ name: z.string(), scopes: z.string(), maker: z.string(), 
   .transform(({ name, maker, created, expires, ...rest }): TokenReport => ({ name, scopes: scopes.parse(rest.scopes.split(' ')), by: maker, created: new Date(created).toISOString(), expires: isoOrNull(expires) }))
 
 /** A token is 256 random bits, so a plain hash keeps it, and the time that a look-up takes says nothing of it. */
-const digest = (token: string): string => hash('sha256', token)
+export const digest = (token: string): string => hash('sha256', token)
 
 export interface TokenParts {
   database: Database

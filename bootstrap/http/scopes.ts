@@ -17,7 +17,7 @@ declare module 'hono' {
 }
 
 export interface ScopeParts {
-  tokens: Tokens
+  tokens: Pick<Tokens, 'holder'>
   actor: Actor
   events: Events
 }

@@ -19,6 +19,10 @@ async function greet (hub: Hub, output: Output): Promise<void> {
           '',
           `  export REACH_INVITE=${await hub.invite()}`,
           '',
+          'Watch the network in the console. This link works once; `reach console` prints another:',
+          '',
+          `  ${hub.loginLink()}`,
+          '',
           'Next, in another terminal:',
           '',
           '  reach agents list                who is here',
@@ -27,7 +31,7 @@ async function greet (hub: Hub, output: Output): Promise<void> {
           '',
           'Ctrl-C stops the hub.'
         ]
-      : ['Ready. `reach invite` makes an invite.']
+      : ['Ready. `reach invite` makes an invite, and `reach console` a login link.']
   ))
 }
 

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
@@ -31,6 +31,16 @@ describe('the packed package, installed into an empty folder', function () {
   it('names the packages that gRPC needs, which it does not install', async () => {
     const script = 'await (await import("agent-reach/gateways")).expose(null, { grpc: "127.0.0.1:1", proto: "a.proto" })'
     expect((await new TestProcess(process.execPath, ['--input-type=module', '-e', script], { cwd: folder }).ended).stderr).to.include('npm install @grpc/grpc-js @grpc/proto-loader')
+  })
+
+  it('serves the console, and installs nothing that it is built with', async () => {
+    const program = `
+      import { createHub } from 'agent-reach/bootstrap'
+      const hub = await createHub({ listen: '/ip4/127.0.0.1/tcp/0', http: { port: 0 }, dataDir: false })
+      console.log(await (await fetch(hub.url)).text())
+      await hub.stop()`
+    expect(await new TestProcess(process.execPath, ['--input-type=module'], { cwd: folder, input: program }).succeeded()).to.include('Who calls whom')
+    expect(readdirSync(join(folder, 'node_modules'))).to.not.include('preact').and.not.include('uplot')
   })
 
   it('runs the README\'s example', async () => {

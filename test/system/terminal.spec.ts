@@ -15,9 +15,11 @@ describe('reach, on a real terminal', () => {
   beforeEach(() => { shell = new TestShell() })
   afterEach(async () => shell.stop())
 
-  it('greets with an invite that works and what to type next, and stops on Ctrl-C', async () => {
+  it('greets with an invite and a login link that work, and what to type next, and stops on Ctrl-C', async () => {
     const hub = type(`hub --listen ${LOOPBACK} --http-port 0`)
     const [, invite] = await hub.printed(/REACH_INVITE=(\S+)\s[^]*reach agents list/)
+    const [, url, code] = await hub.printed(/(http:\S+)\/#login=(\S+)\s/)
+    expect(await fetch(`${url}/api/v1/session`, { method: 'POST', headers: { authorization: `Bearer ${code}` } })).to.have.property('status', 201)
     expect(await shell.agent('newcomer', { invite })).to.include({ tenant: 'default' })
 
     hub.child.stdin.write('\x03')
