@@ -1,5 +1,6 @@
 /* eslint-disable no-console */
 // Starts a hub and three agents, each a process of its own, on loopback and with state that is thrown away.
+// With --stay it starts a busier network instead, and keeps that up for the console.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdtempSync, rmSync } from 'node:fs'
@@ -7,8 +8,11 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
+import { parseArgs } from 'node:util'
 
 const REACH = '../../dist/cli/reach.js'
+
+const { values: { stay } } = parseArgs({ options: { stay: { type: 'boolean' } } })
 
 const home = mkdtempSync(join(tmpdir(), 'reach-demo-'))
 // The user's own settings would lead the demo's processes into another network.
@@ -33,8 +37,8 @@ async function succeeded ({ child, ended }) {
   if (code !== 0) { throw new Error(`process ${child.pid} failed`) }
 }
 
-async function startHub () {
-  const hub = start(REACH, ['hub', '--listen', '/ip4/127.0.0.1/tcp/0', '--http-port', '0', '--json'], ['ignore', 'pipe', 'ignore'])
+async function startHub (...flags) {
+  const hub = start(REACH, ['hub', '--listen', '/ip4/127.0.0.1/tcp/0', '--http-port', '0', '--json', ...flags], ['ignore', 'pipe', 'ignore'])
   const [line] = await unlessEnded(hub, once(createInterface(hub.child.stdout), 'line'))
   console.log(`hub: process ${hub.child.pid}, on ${JSON.parse(line).addresses[0]}`)
 }
@@ -64,7 +68,17 @@ async function demo () {
     console.log(`$ reach ${args.join(' ').replace(/\{.*/, "'$&'")}`)
     await succeeded(start(REACH, args, ['ignore', 'inherit', 'inherit']))
   }
-  console.log('\nDone. The agents are in examples/demo/.')
+  console.log('\nDone. The agents are in examples/demo/. `npm run demo -- --stay` keeps a network up, with its console.')
+}
+
+async function stayUp () {
+  await startHub('--policy', fileURLToPath(new URL('policy.yaml', import.meta.url)))
+  const travel = start('travel.js', [], ['ignore', 'inherit', 'inherit', 'ipc'])
+  await unlessEnded(travel, once(travel.child, 'message'))
+  console.log(`travel: process ${travel.child.pid}, twelve agents that call each other\n\nOpen the console:\n`)
+  await succeeded(start(REACH, ['console'], ['ignore', 'inherit', 'inherit']))
+  console.log(`\nCommands work too, as in: REACH_HOME=${home} npx reach agents list\nCtrl-C stops it all.`)
+  await unlessEnded(travel, new Promise(() => {}))
 }
 
 for (const signal of ['SIGINT', 'SIGTERM']) { process.on(signal, () => { interrupted.abort() }) }
@@ -72,7 +86,7 @@ for (const signal of ['SIGINT', 'SIGTERM']) { process.on(signal, () => { interru
 process.stdout.on('error', () => { interrupted.abort() })
 
 try {
-  await Promise.race([demo(), once(interrupted.signal, 'abort').then(() => { throw new Error('it was interrupted') })])
+  await Promise.race([stay ? stayUp() : demo(), once(interrupted.signal, 'abort').then(() => { if (!stay) { throw new Error('it was interrupted') } })])
 } catch (err) {
   console.error(`The demo did not finish: ${err.message}.`)
   process.exitCode = 1

@@ -3,16 +3,17 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
 import { TestProcess } from '../fixtures/process.ts'
+import type { Traffic } from '../../bootstrap/telemetry/interface.ts'
 
 describe('the demo', function () {
   this.timeout(120_000)
   let temporary: string
   let demo: TestProcess
 
-  beforeEach(() => {
+  function start (...args: string[]): void {
     temporary = mkdtempSync(join(tmpdir(), 'reach-test-'))
-    demo = new TestProcess(process.execPath, ['examples/demo/run.js'], { env: { TMPDIR: temporary, REACH_INVITE: 'of another network' } })
-  })
+    demo = new TestProcess(process.execPath, ['examples/demo/run.js', ...args], { env: { TMPDIR: temporary, REACH_INVITE: 'of another network' } })
+  }
 
   afterEach(async () => {
     await demo.kill()
@@ -25,6 +26,7 @@ describe('the demo', function () {
   }
 
   it('shows calls, a stream and a failover, and leaves nothing behind', async () => {
+    start()
     const printed = await demo.succeeded()
     const killed = /kill -9 \d+ \((.+)\)/.exec(printed)?.[1]
     const answered = /weather\.simulate \{.*"from":"(.+)"/.exec(printed)?.[1]
@@ -34,7 +36,19 @@ describe('the demo', function () {
     expectNothingLeft()
   })
 
+  it('stays up with a login link and traffic, direct and relayed, until Ctrl-C', async () => {
+    start('--stay')
+    const [, url, code] = await demo.printed(/(http:\S+)\/#login=(\S+)[^]*Ctrl-C/)
+    const { token } = await (await fetch(`${url}/api/v1/session`, { method: 'POST', headers: { authorization: `Bearer ${code}` } })).json()
+    const { flows }: Traffic = await (await fetch(`${url}/api/v1/traffic`, { headers: { authorization: `Bearer ${token}` } })).json()
+    expect(flows.map(({ from, to, path }) => `${from.name} ${to.name} ${path}`)).to.include('web planner direct').and.include('booking payments relay')
+
+    expect(await demo.kill('SIGINT')).to.include({ code: 0 })
+    expectNothingLeft()
+  })
+
   it('leaves nothing behind when it is interrupted', async () => {
+    start()
     await demo.printed(/A stream/)
     demo.child.kill('SIGINT')
 
