@@ -7,7 +7,8 @@ import type { ErrorCode } from './reach-error.ts'
 export const MAX_SPANS = 1000
 /** The most spans that a stopping agent leaves with its hub. */
 export const MAX_LEFT = 256
-export const MAX_TRIES = 32
+export const MAX_TRIES = 16
+export const MAX_NAME = 512
 export const MAX_MESSAGE = 400
 
 const TRACEPARENT_LENGTH = 55
@@ -44,16 +45,16 @@ const short = z.string().max(256)
 const code = z.string().max(64).transform((given): ErrorCode => isErrorCode(given) ? given : 'HANDLER_FAILED')
 const peer = z.object({ id: short, name: short })
 
-export const SPAN_KINDS = ['call', 'run', 'ask', 'fanout', 'submit', 'attempt', 'publish', 'message', 'workflow', 'step'] as const
+const SPAN_KINDS = ['call', 'run', 'ask', 'fanout', 'submit', 'attempt', 'publish', 'message', 'workflow', 'step'] as const
 
-export const spanRecord = z.object({
+const spanRecord = z.object({
   traceId: short,
   id: short,
   parent: short.optional(),
   /** A `call` is the caller's side, and a `run` the provider's. A task's are `submit` and `attempt`, and a topic's `publish` and `message`. */
   kind: z.enum(SPAN_KINDS),
   /** The capability, topic, workflow or step. */
-  name: z.string().max(512),
+  name: z.string().max(MAX_NAME),
   /** How many milliseconds ago it began, so that clocks need not agree. */
   age: z.number(),
   /** So far, if it is `running`. */
@@ -65,7 +66,7 @@ export const spanRecord = z.object({
   peer: peer.optional(),
   path: z.enum(['direct', 'relay']).optional(),
   /** The policy rule that decided. */
-  rule: z.string().max(1024).optional(),
+  rule: z.string().max(MAX_NAME).optional(),
   /** The milliseconds before a call's last try was sent, or that a run was queued. */
   waited: z.number().optional(),
   /** The tries that failed before the last. */
@@ -90,10 +91,10 @@ export interface OpenSpan extends Omit<SpanRecord, 'age' | 'ms' | 'running' | 'e
   end(error?: SpanRecord['error']): void
 }
 
-export const spanQuery = z.object({
+const spanQuery = z.object({
   /** A trace id, or the start of one. Without it, the reply has the longest fitting span of each trace. */
   trace: short.optional(),
-  name: z.string().max(512).optional(),
+  name: z.string().max(MAX_NAME).optional(),
   failed: z.boolean().optional(),
   slowest: z.boolean().optional(),
   limit: z.number().int().positive().max(MAX_SPANS)

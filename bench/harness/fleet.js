@@ -105,7 +105,7 @@ export async function addAgents (state, invite, from, to) {
 
 export async function addLightMembers (state, invite, from, to) {
   const { startLightMember } = await import('./light-member.js')
-  await startEach(from, to, part => startLightMember({ ...part, invite }))
+  await startEach(from, to, async part => { (state.members ??= []).push(await startLightMember({ ...part, invite })) })
 }
 
 async function startEach (from, to, start) {

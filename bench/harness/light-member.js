@@ -5,10 +5,13 @@ import { HUB_PATIENCE, HubLink } from '../../dist/node/discovery/hub-link.js'
 import { OwnCard } from '../../dist/node/discovery/own-card.js'
 import { Publisher } from '../../dist/node/discovery/publisher.js'
 import { Identity } from '../../dist/node/identity/identity.js'
+import { ProofFiles } from '../../dist/node/identity/proof-files.js'
 import { DocumentTrade } from '../../dist/node/member/document-trade.js'
 import { Services } from '../../dist/node/member/services.js'
 import { systemPlatform } from '../../dist/node/platform/system.js'
 import { toEndpoint, toMultiaddr } from '../../dist/node/stack/addresses.js'
+import { serveReports } from '../../dist/node/telemetry/reports.js'
+import { Telemetry } from '../../dist/node/telemetry/telemetry.js'
 import { Callee } from '../../dist/protocols/call/callee.js'
 import { Caller } from '../../dist/protocols/call/caller.js'
 import { CHANNEL_PROTOCOL } from '../../dist/protocols/channel/wire.js'
@@ -29,7 +32,7 @@ const noDht = { review: nothing, place: async () => false }
 /** Stands where `Member` does, under the product's own hub link and publisher. It knows one hub. */
 class LightMember {
   stack = { libp2p: new EventTarget() }
-  paths = { connect: () => this.connect() }
+  paths = { connect: () => this.connect(), best: nothing }
 
   constructor (identity, events) {
     const { documents, trust } = this.identity = identity
@@ -40,7 +43,8 @@ class LightMember {
     this.documents = documents
     this.encrypter = encrypterFor(identity.key, random)
     this.gate = new Gate({ hello, admitted }, trust, clock, events)
-    this.services = new Services(new Caller({ clock, random, events, epoch, dialer }))
+    this.caller = new Caller({ clock, random, events, epoch, dialer })
+    this.services = new Services(this.caller)
     this.callee = new Callee(clock, events, epoch, (run, input) => this.services.serve(run, input))
     this.trade = new DocumentTrade({ clock, events, documents, services: this.services, isHub: () => false, neighbours: () => [] })
     this.services.provide(CHANGED, () => null)
@@ -86,8 +90,10 @@ class LightMember {
 // Joins, then publishes `provides`, then watches `watches`, in the three steps that an agent takes.
 export async function startLightMember ({ name, invite: text, provides, watches }) {
   const [invite, events, watched] = [readInvite(text), new Events(), []]
-  const identity = new Identity(noDatabase, platform, name, invite.network, invite)
+  const identity = new Identity(noDatabase, platform, name, invite.network, new ProofFiles({}, platform), invite)
   const member = new LightMember(identity, events)
+  const telemetry = new Telemetry({ name, platform, events, member })
+  serveReports({ member, telemetry, provider: { provisions: new Map() } })
   const address = await member.listen()
   const card = new OwnCard(identity, clock, () => [address], [])
   const join = async hub => {
@@ -100,4 +106,5 @@ export async function startLightMember ({ name, invite: text, provides, watches 
   await publisher.add(provides)
   watched.push({ tenant: invite.tenant, capability: watches })
   await hubLink.ask(WATCH, { add: watched })
+  return { telemetry, credential: identity.credential }
 }

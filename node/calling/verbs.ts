@@ -79,7 +79,7 @@ export interface VerbParts {
 }
 
 /** A handler's own calls fail with its trace id, which keeps their codes from passing for the handler's. */
-export function unsent (err: unknown, parent?: Parent): ReachError {
+export function unsent (err: unknown, parent?: Pick<Parent, 'traceId'>): ReachError {
   if (!(err instanceof ReachError)) { return unsent(new ReachError('INVALID_INPUT', `the input threw when it was read: ${messageOf(err)}`, { cause: err }), parent) }
   return parent === undefined ? err : new ReachError(err.code, err.message, { retryable: err.retryable, cause: err.cause, details: { ...err.details, traceId: parent.traceId } })
 }

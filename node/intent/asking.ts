@@ -94,7 +94,7 @@ export class Asking {
       throw unsent(err, parent)
     }
     // The span is named for what is called, never for the text, which is the user's.
-    return verbs.tracer.around('ask', 'an intent', options, parent?.traceparent, async span => verbs.call(...await plan(options, span).catch(err => { throw unsent(err, parent) })))
+    return verbs.tracer.around('ask', 'an intent', options, parent?.traceparent, async span => verbs.call(...await plan(options, span).catch(err => { throw unsent(err, span) })))
   }
 
   /** The capability that `ask` would call. No fallback stands in, since that takes another input. */

@@ -14,13 +14,14 @@ import type { Work } from '../providing/work.ts'
 
 /** The error of a call that the handler made may repeat that call's input, whose secrets are not known here. Its own span tells it. */
 function isPassedOn ({ cause, details }: Failure): boolean {
-  return details?.chain !== undefined || (cause instanceof ReachError && cause.details.provider !== undefined)
+  if (details?.chain !== undefined) { return details.reason !== 'handoff loop' }
+  return cause instanceof ReachError && cause.details.traceId !== undefined && cause.code !== 'INVALID_CONFIG'
 }
 
 /** What may be said of why a run failed: an error often repeats the input, so its secrets are masked wherever they show. */
-export function describeFailure ({ input, arrival: { context } }: Work, failure: Failure): Pick<Failure, 'code' | 'message'> {
+export function describeFailure ({ input, arrival: { capability, context } }: Work, failure: Failure): Pick<Failure, 'code' | 'message'> {
   const { code } = failure
-  if (isPassedOn(failure)) { return { code, message: 'a call that its handler made has failed.' } }
+  if (isPassedOn(failure)) { return { code, message: `"${capability}" failed, because a call that it made did.` } }
   try {
     return noteOf(failure, secretsIn(input, context && decode(context)))
   } catch {
@@ -60,7 +61,7 @@ export class CallsServed {
       span.rule = run.rule
       span.path = this.pathTo(run.caller.id)
       if (run.queued === true) { span.waited = ms }
-      span.end(failure && describeFailure(run, failure))
+      span.end(failure && (isPassedOn(failure) ? { code: failure.code } : describeFailure(run, failure)))
     }
     run.input = undefined
   }

@@ -1,4 +1,4 @@
-import { denial } from '../../protocols/membership/trust.ts'
+import { checkIsHub } from '../../protocols/membership/trust.ts'
 import { SPANS } from '../../protocols/trace.ts'
 import { TRAFFIC } from '../../protocols/traffic.ts'
 import { Counts } from './counts.ts'
@@ -6,14 +6,9 @@ import { NOBODY } from './tallies.ts'
 import type { Tallies } from './tallies.ts'
 import type { Tally } from './tally.ts'
 import type { Telemetry } from './telemetry.ts'
-import type { Credential } from '../../protocols/membership/credential.ts'
 import type { Figures, Side } from '../../protocols/traffic.ts'
 import type { Member } from '../member/member.ts'
 import type { Provider } from '../providing/provider.ts'
-
-export function checkIsHub ({ kind }: Credential): void {
-  if (kind !== 'hub') { throw denial('stranger', 'only a hub may ask that.') }
-}
 
 function figures (counts: Counts, rate: number): Figures {
   const { tries, errors, lost, ended, ms } = counts

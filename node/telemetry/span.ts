@@ -1,4 +1,4 @@
-import { writeTraceparent } from '../../protocols/trace.ts'
+import { MAX_NAME, writeTraceparent } from '../../protocols/trace.ts'
 import type { Exported } from './open-telemetry.ts'
 import type { OpenSpan, SpanRecord, TraceContext } from '../../protocols/trace.ts'
 
@@ -58,6 +58,6 @@ export class Span implements OpenSpan {
   record (now: number): SpanRecord {
     const { traceId, id, parent, kind, name, ms, error, peer, path, rule, waited, retries, task, attempt } = this
     const age = now - this.startedAt
-    return { traceId, id, parent, kind, name, age, ms: ms ?? age, running: ms === undefined || undefined, error, peer, path, rule, waited, retries, task, attempt }
+    return { traceId, id, parent, kind, name: name.slice(0, MAX_NAME), age, ms: ms ?? age, running: ms === undefined || undefined, error, peer, path, rule: rule?.slice(0, MAX_NAME), waited, retries, task, attempt }
   }
 }

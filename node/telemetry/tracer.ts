@@ -30,7 +30,7 @@ export interface Lineage {
 export class Tracer implements SpanOwner {
   readonly sampler: Sampler
   readonly ids: TraceIds
-  private readonly rings = { sampled: new Ring<Span>(8192), slow: new Ring<Span>(2048), failed: new Ring<Span>(2048) }
+  private readonly rings = { sampled: new Ring<Span>(16_384), slow: new Ring<Span>(2048), failed: new Ring<Span>(2048) }
   private bridge?: OpenTelemetry
 
   constructor (private readonly parts: { name: string, clock: Clock, random: Random, events: Events, beat: Beat }) {

@@ -135,7 +135,7 @@ export class Topics {
 
   private post (topic: string, value: Buffer, lineage: TraceOptions, parent?: Parent, posting?: Posting): Promise<void> {
     const outlet = this.openOutlet()
-    const span = this.tracer.follow('publish', String(topic).slice(0, 256), lineage, parent?.traceparent)
+    const span = this.tracer.follow('publish', String(topic), lineage, parent?.traceparent)
     if (span === undefined) { return outlet.post(topic, value, posting) }
     const failed = (err: unknown): void => { span.end({ code: unsent(err).code }) }
     try {

@@ -90,7 +90,7 @@ export class Submissions {
     const wanted = picky ? { ...decode(encode(chosen, OPTION)) as typeof chosen, tenant } : { tenant }
     const context = writeContext(this.parts.sessions.choose(session, parent?.place), { metadata, tenant }, handoff)
     const parcel = { capability, input: encode(input, TASK_INPUT), traceId: span.traceId, traceparent: span.traceparent, context, key, line: order, picky }
-    const then = callback && { capability: callback.capability, tenant: own, anchor: encode(callback.anchor, OPTION) }
+    const then = callback && { capability: callback.capability, tenant: own, anchor: encode(callback.anchor, OPTION), traceparent: span.traceparent }
     const target = targetOf(capability, wanted)
     const destinations = this.destinations({ target, capability, wanted })
     destinations.checkAllowed(parcel.input, parcel.traceId)
