@@ -34,8 +34,8 @@ const RESOURCE = { type: 'resource', resource: { uri: 'test://embedded-resource'
 const reporting = (values: unknown[]): Handler => async (_, ctx) => {
   for (const value of values) {
     ctx.progress(value)
-    // The suite's client drops a notification that it reads together with the result.
-    await pause(100)
+    // The suite prescribes this pause.
+    await pause(50)
   }
   return 'Done.'
 }

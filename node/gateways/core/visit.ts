@@ -79,11 +79,11 @@ export class Visit {
     return parseJson(this.facts.body, 'the request\'s body')
   }
 
-  /** For a library that takes a web `Request`. It has no `Authorization` header. */
+  /** For a library that takes a web `Request`. It has no `Authorization` header, and no body: give the library `json()`. */
   request (): Request {
-    const { method, signal, facts: { inbound, base, path, search, body } } = this
+    const { method, signal, facts: { inbound, base, path, search } } = this
     const headers = inbound.headers()
     headers.delete('authorization')
-    return new Request(base + path + search, { method, headers, signal, body: method === 'GET' || method === 'HEAD' ? null : body as Uint8Array<ArrayBuffer> })
+    return new Request(base + path + search, { method, headers, signal })
   }
 }

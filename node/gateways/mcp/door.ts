@@ -2,6 +2,7 @@ import { ProtocolErrorCode, createMcpHandler, isInitializeRequest, isLegacyReque
 import { z } from 'zod'
 import { messageOf } from '../../../protocols/reach-error.ts'
 import { valueReply } from '../core/failure.ts'
+import { gather } from './gather.ts'
 import { McpSessions } from './sessions.ts'
 import { ToolServer } from './tool-server.ts'
 import { Toolbox } from './toolbox.ts'
@@ -36,8 +37,10 @@ export class McpDoor implements LoadedDoor {
   /** Subscriptions never end by themselves, so they are kept apart from the calls that a stopping gateway waits for. */
   private readonly news: McpHttpHandler
   private readonly searches: boolean
+  private readonly clock: DoorParts['clock']
 
   constructor ({ agent, clock, random, events }: DoorParts, { mcpTools }: McpOptions) {
+    this.clock = clock
     this.searches = mcpTools === 'search'
     const parts: ToolServerParts = { clock, events, searches: this.searches, access: ({ http }) => carried(http?.authInfo) }
     this.sessions = new McpSessions({ ...parts, random })
@@ -63,9 +66,12 @@ export class McpDoor implements LoadedDoor {
     const options = { parsedBody, authInfo: { token: '', clientId: caller.name, scopes: [], extra: { caller, toolbox, called: called?.definition } satisfies Carried } }
     const session = visit.header('mcp-session-id')
     const begins = method === 'initialize' && isInitializeRequest(parsedBody)
-    if ((session === undefined && !begins) || !await isLegacyRequest(request, parsedBody)) { return (method === LISTEN ? this.news : this.alone).fetch(request, options) }
-    if (begins) { return this.sessions.begin(visit, request, options) }
-    return await this.sessions.resume(String(session), visit, request, options) ?? refusal(404, SESSION_NOT_FOUND, 'the gateway has no such session. Initialize again.')
+    const isInSession = (session !== undefined || begins) && await isLegacyRequest(request, parsedBody)
+    if (isInSession && begins) { return this.sessions.begin(visit, request, options) }
+    const handler = method === LISTEN ? this.news : this.alone
+    const response = await (isInSession ? this.sessions.resume(String(session), visit, request, options) : handler.fetch(request, options))
+    if (response === undefined) { return refusal(404, SESSION_NOT_FOUND, 'the gateway has no such session. Initialize again.') }
+    return method === 'tools/call' ? gather(response, this.clock) : response
   }
 
   async drain (): Promise<void> {

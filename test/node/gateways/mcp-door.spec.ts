@@ -230,6 +230,22 @@ describe('the MCP door', () => {
     expect((await narrow.callTool(shout)).isError).to.equal(true)
   })
 
+  it('lists no tools while it can ask nobody, and announces them when the hub is back', async function () {
+    this.timeout(90_000)
+    const own = new TestNetwork()
+    network.onStop(async () => own.stop())
+    const listen = (await own.startHub()).addresses.map(address => address.replace(/\/p2p\/.*/, ''))
+    const alone = await testGateway(own)
+    await own.hub.stop()
+    const client = await mcpClient(own, alone)
+    await client.watchTools()
+    expect(await client.toolNames()).to.deep.equal([])
+    await own.startHub({ listen })
+    await (await own.agent('late')).provide('late', () => 1)
+    await until(() => client.changes > 0)
+    expect(await client.toolNames()).to.deep.equal(['late'])
+  })
+
   it('lets a running call end when it stops, and does not wait for those who only listen', async () => {
     const [stopping, held] = [await testGateway(network, { agent: gateway.agent }), new HeldHandler()]
     await provider.provide('last', held.handler)
