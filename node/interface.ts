@@ -139,7 +139,7 @@ export interface Provided {
 export interface Claim {
   /**
    * Claims all of the names, or none of those that are new. Claims that share one of their 1 to 8 `marks` are of one kind. Rejects with
-   * `INVALID_CONFIG`, and the names in `details.taken`, if another agent claims one for another kind, or provides it with no claim.
+   * `INVALID_CONFIG`, and the names in `details.taken`, if another kind has one. Those who provide with no claim bear the mark `unclaimed`.
    */
   add(names: string[], marks: string[]): Promise<void>
   remove(names: string[]): Promise<void>

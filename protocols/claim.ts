@@ -2,6 +2,8 @@ import { z } from 'zod'
 import { capabilityName } from './names.ts'
 
 export const MAX_MARKS = 8
+/** The mark of those who provide a name with no claim. */
+export const UNCLAIMED = 'unclaimed'
 
 export const marks = z.array(z.string().min(1).max(64)).min(1).max(MAX_MARKS)
 

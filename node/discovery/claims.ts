@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { areAlike, keyOfClaim, marks, precedes } from '../../protocols/claim.ts'
+import { UNCLAIMED, areAlike, keyOfClaim, marks, precedes } from '../../protocols/claim.ts'
 import { sleep } from '../../protocols/clock.ts'
 import { MAX_CAPABILITIES, SECOND } from '../../protocols/limits.ts'
 import { capabilityName } from '../../protocols/names.ts'
@@ -113,7 +113,7 @@ export class Claims {
     }
   }
 
-  /** Those that claim the name for another kind, or provide it with no claim. */
+  /** Those of another kind that claim the name, or provide it. */
   private async rivalsOf (claim: CardClaim): Promise<Card[]> {
     const { name } = claim
     const rosters = [Object.assign(this.roster(keyOfClaim(name)), { onListed: (known: Known) => { this.review(name, known) } }), this.roster(name)]
@@ -124,7 +124,7 @@ export class Claims {
   /** One that may not provide a name cannot keep it from others either. */
   private isRival ({ card, presence }: Known, claim: CardClaim): boolean {
     const { identity, policy } = this.parts
-    return presence === 'online' && card.id !== identity.key.id && !areAlike(claim, claimOn(card, claim.name) ?? { marks: [] }) && policy.current.mayProvide(card.credential, claim.name)
+    return presence === 'online' && card.id !== identity.key.id && !areAlike(claim, claimOn(card, claim.name) ?? { marks: [UNCLAIMED] }) && policy.current.mayProvide(card.credential, claim.name)
   }
 
   private review (name: string, known: Known): void {

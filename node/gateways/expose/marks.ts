@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto'
-import { MAX_MARKS } from '../../../protocols/claim.ts'
+import { MAX_MARKS, UNCLAIMED } from '../../../protocols/claim.ts'
 import type { Operation } from './upstream.ts'
 import type { StandardJSONSchemaV1 } from '@standard-schema/spec'
 
@@ -24,6 +24,7 @@ export class Marks {
   constructor (private readonly serverId?: string) {}
 
   of (identity: unknown, operations: Operation[]): string[] {
+    if (identity === undefined) { return [UNCLAIMED] }
     if (this.serverId !== undefined) { return [digest(this.serverId)] }
     if (this.identity !== digest(identity)) { this.marks = [] }
     this.identity = digest(identity)

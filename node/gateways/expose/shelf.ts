@@ -1,3 +1,4 @@
+import { UNCLAIMED } from '../../../protocols/claim.ts'
 import { quote } from '../../../protocols/field-path.ts'
 import { CAPABILITY_NAME, CAPABILITY_RULE, matchesPattern } from '../../../protocols/names.ts'
 import { ReachError, messageOf } from '../../../protocols/reach-error.ts'
@@ -12,6 +13,7 @@ import type { Operation } from './upstream.ts'
 import type { Agent, Claim, Provided } from '../../interface.ts'
 
 const SHOWN = 20
+const OTHER_WAYS = ' Or leave the name out with --only. If they are replicas, give both the same --server-id.'
 
 export interface ShelfParts {
   agent: Agent
@@ -60,7 +62,7 @@ export class Shelf {
     const problems: string[] = []
     const wanted = this.choose(operations, problems)
     if (isFirst) { this.checkSettings(operations, wanted) }
-    if (identity !== undefined) { await this.claimNames(wanted, this.marks.of(identity, operations), isFirst ? undefined : problems) }
+    await this.claimNames(wanted, this.marks.of(identity, operations), isFirst ? undefined : problems)
     const failures = await Promise.all([...new Set([...this.stocked.keys(), ...wanted.keys()])].map(async name => this.stock(name, wanted.get(name)).then(() => [], err => [{ name, err }])))
     for (const { name, err } of failures.flat()) {
       if (isFirst && this.stocked.size === 0) { throw err }
@@ -111,7 +113,7 @@ export class Shelf {
       } catch (err) {
         this.claimedWith = ''
         const taken = (err as Partial<ReachError>).details?.taken as string[] | undefined
-        const advice = 'Two different servers must not pass for replicas: give this one a prefix, as in --prefix docs., or leave the name out with --only. If they are replicas, give both the same --server-id.'
+        const advice = `Two different servers must not pass for replicas: give this one a prefix, as in "--prefix docs.".${marks[0] === UNCLAIMED ? '' : OTHER_WAYS}`
         const error = taken === undefined ? err : new ReachError('INVALID_CONFIG', `${messageOf(err)} ${advice}`, { details: { taken } })
         if (problems === undefined) { throw error }
         const refused = taken ?? [...wanted.keys()].filter(name => !this.claimed.has(name))

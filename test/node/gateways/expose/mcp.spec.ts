@@ -179,6 +179,15 @@ describe('exposing an MCP server', () => {
       expect(await caller.find('late.atlas')).to.have.length(1)
     })
 
+    it('keeps an HTTP endpoint from its names, though not from an ordinary provider\'s', async () => {
+      const { mcp } = await library('library')
+      await exposing(network, one, { mcp, prefix: 'mixed.' })
+      await failure(expose(two, { http: mcp, capability: 'mixed.search' }), 'INVALID_CONFIG', '--prefix')
+      await one.provide('mixed.other', () => 'native')
+      await exposing(network, two, { http: mcp, capability: 'mixed.other' })
+      expect(await caller.find('mixed.other')).to.have.length(2)
+    })
+
     it('spreads calls over replicas that start at once, and fails over between them', async () => {
       const [left, right] = await Promise.all([library('library', 'left'), library('library', 'right')])
       const [{ exposed }] = await Promise.all([exposing(network, one, { mcp: left.mcp, prefix: 'twin.' }), exposing(network, two, { mcp: right.mcp, prefix: 'twin.' })])
