@@ -27,7 +27,7 @@ function isSensitive (name: string, value: unknown): boolean {
   return SENSITIVE_NAME.test(name) && !isCount && typeof value !== 'boolean' && value != null
 }
 
-function isContainer (value: unknown): value is Record<string, unknown> {
+export function isContainer (value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !(value instanceof Uint8Array) && !(value instanceof Date)
 }
 

@@ -1,4 +1,4 @@
-import { MASK, secretsIn } from '../../../protocols/masking.ts'
+import { MASK, isContainer, secretsIn } from '../../../protocols/masking.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
 import type { A2aUpstream, ExposeOptions, HttpUpstream, McpUpstream } from './interface.ts'
 
@@ -35,9 +35,15 @@ function spellings (settings: Setting[]): string[] {
   return [...new Set(all)].filter(text => text.length >= SHORTEST).sort((a, b) => b.length - a.length)
 }
 
+/** Most results hold none, and looking costs less than copying. */
+function holds (secrets: string[], value: unknown): boolean {
+  if (typeof value === 'string') { return secrets.some(secret => value.includes(secret)) }
+  return isContainer(value) && Object.values(value).some(held => holds(secrets, held))
+}
+
 function without (secrets: string[], value: unknown): unknown {
   if (typeof value === 'string') { return secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), value) }
-  if (typeof value !== 'object' || value === null || value instanceof Uint8Array || value instanceof Date) { return value }
+  if (!isContainer(value)) { return value }
   if (Array.isArray(value)) { return value.map(item => without(secrets, item)) }
   return Object.fromEntries(Object.entries(value).map(([name, held]) => [name, without(secrets, held)]))
 }
@@ -55,7 +61,7 @@ export class Secrets {
 
   /** A result loses only what is named as a secret. */
   hide<Value> (value: Value): Value {
-    return this.sure.length === 0 ? value : without(this.sure, value) as Value
+    return this.sure.length > 0 && holds(this.sure, value) ? without(this.sure, value) as Value : value
   }
 
   /** An error loses every header's value too, and its cause, which would cross the network. */

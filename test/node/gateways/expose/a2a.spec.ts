@@ -4,6 +4,7 @@ import { AgentCard, Message, Task, TaskArtifactUpdateEvent, TaskStatusUpdateEven
 import { AgentEvent, DefaultRequestHandler, InMemoryTaskStore, JsonRpcTransportHandler, ServerCallContext } from '@a2a-js/sdk/server'
 import { expect } from 'aegir/chai'
 import { expose } from '../../../../node/gateways/index.ts'
+import { testGateway } from '../../../fixtures/gateway.ts'
 import { TestNetwork } from '../../../fixtures/network.ts'
 import { collect, failure, until } from '../../../fixtures/outcomes.ts'
 import { Upstream, exposing } from '../../../fixtures/upstream.ts'
@@ -134,6 +135,19 @@ describe('exposing an A2A agent', () => {
     await exposing(network, provider, { a2a: (await serve(true, 'travel', `${other.a2a}/rpc`)).a2a, prefix: 'moved.' })
     expect([await caller.call('moved.greet', 'Ada'), other.headers]).to.deep.equal(['hello Ada', []])
     await failure(expose(provider, { a2a: (await serve(true, 'travel', 'http://agent.invalid/rpc')).a2a, only: ['none'] }), 'INVALID_CONFIG', 'another host')
+  })
+
+  it('speaks REST to an agent that offers nothing else', async () => {
+    await provider.provide('inner.sum', input => (input as number[]).reduce((sum, n) => sum + n))
+    const gateway = await testGateway(network)
+    const { url } = await Upstream.fetching(network, async request => {
+      const reply = await fetch(gateway.url + new URL(request.url).pathname, { method: request.method, headers: request.headers, body: request.method === 'POST' ? await request.text() : undefined })
+      if (!request.url.endsWith('.json')) { return reply }
+      const card = await reply.json() as AgentCard
+      return Response.json({ ...card, supportedInterfaces: card.supportedInterfaces.filter(({ protocolBinding }) => protocolBinding === 'HTTP+JSON') })
+    })
+    await exposing(network, provider, { a2a: url, only: ['inner.sum'], prefix: 'rest.', headers: { authorization: `Bearer ${gateway.token}` } })
+    expect(await caller.call('rest.inner.sum', [1, 2])).to.equal(3)
   })
 
   it('refuses another agent with the same skills', async () => {

@@ -1,7 +1,8 @@
 import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { WebStandardStreamableHTTPServerTransport, createMcpHandler } from '@modelcontextprotocol/server'
+import { McpServer, WebStandardStreamableHTTPServerTransport, createMcpHandler } from '@modelcontextprotocol/server'
 import { expect } from 'aegir/chai'
+import { z } from 'zod'
 import { expose } from '../../../../node/gateways/index.ts'
 import { MCP_SERVER, libraryServer } from '../../../fixtures/mcp-server.ts'
 import { TestNetwork } from '../../../fixtures/network.ts'
@@ -139,6 +140,18 @@ describe('exposing an MCP server', () => {
       upstream.cut()
       await until(() => events.filter(({ type }) => type === 'provided').length === 3)
       expect(await caller.call('old.search', { query: 'maps' })).to.equal('old found maps')
+    })
+
+    it('leaves a schema that it cannot compile to the server', async () => {
+      const handler = createMcpHandler(() => {
+        const server = new McpServer({ name: 'python', version: '1.0.0' })
+        server.registerTool('match', { inputSchema: z.object({ id: z.string().meta({ pattern: '(?P<id>.)' }) }) }, ({ id }) => ({ content: [{ type: 'text', text: id }] }))
+        return server
+      })
+      network.onStop(handler.close)
+      await exposing(network, one, { mcp: (await Upstream.fetching(network, handler.fetch)).url })
+      expect(JSON.stringify((await caller.find('match'))[0].input)).to.include('(?P<id>.)')
+      expect(await caller.call('match', { id: 'a' })).to.equal('a')
     })
 
     it('names the tools when `only` fits none', async () => {
