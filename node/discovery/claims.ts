@@ -95,10 +95,11 @@ export class Claims {
    * since the first may lose to a replica of it.
    */
   private async contend (claims: CardClaim[]): Promise<void> {
-    const { clock, stopped } = this.parts
+    const { clock, discovery, stopped } = this.parts
     const giveUpAt = clock.monotonic() + PATIENCE
     for (let wait = LOOK_AGAIN; ; wait = Math.min(SECOND, wait * 1.5)) {
-      const rivals = (await Promise.all(claims.map(async claim => (await this.rivalsOf(claim)).map(card => ({ card, claim, theirs: claimOn(card, claim.name) }))))).flat()
+      await discovery.finder.lookUpAll(claims.flatMap(({ name }) => this.rostersOf(name)))
+      const rivals = claims.flatMap(claim => this.rivalsOf(claim).map(card => ({ card, claim, theirs: claimOn(card, claim.name) })))
       const holders = clock.monotonic() > giveUpAt ? rivals : rivals.filter(({ theirs }) => theirs === undefined || theirs.since !== undefined)
       if (holders.length > 0) { throw taken([...new Set(holders.map(({ claim }) => claim.name))], holders[0].card.credential.name) }
       const standsBack = rivals.some(({ claim, theirs }) => theirs !== undefined && precedes(theirs, claim))
@@ -114,11 +115,8 @@ export class Claims {
   }
 
   /** Those of another kind that claim the name, or provide it. */
-  private async rivalsOf (claim: CardClaim): Promise<Card[]> {
-    const { name } = claim
-    const rosters = [Object.assign(this.roster(keyOfClaim(name)), { onListed: (known: Known) => { this.review(name, known) } }), this.roster(name)]
-    await Promise.all(rosters.map(async roster => this.parts.discovery.finder.lookUp(roster)))
-    return rosters.flatMap(({ offers }) => offers).filter(({ known }) => this.isRival(known, claim)).map(({ known }) => known.card)
+  private rivalsOf (claim: CardClaim): Card[] {
+    return this.rostersOf(claim.name).flatMap(({ offers }) => offers).filter(({ known }) => this.isRival(known, claim)).map(({ known }) => known.card)
   }
 
   /** One that may not provide a name cannot keep it from others either. */
@@ -132,6 +130,10 @@ export class Claims {
     if (held?.claim.since === undefined || theirs === undefined || !this.isRival(known, held.claim) || !precedes(theirs, held.claim)) { return }
     this.remove([name], held.owner).catch(() => {})
     queueMicrotask(() => { held.owner.onLost(taken([name], known.card.credential.name)) })
+  }
+
+  private rostersOf (name: string): Roster[] {
+    return [Object.assign(this.roster(keyOfClaim(name)), { onListed: (known: Known) => { this.review(name, known) } }), this.roster(name)]
   }
 
   private roster (key: string): Roster {

@@ -27,6 +27,7 @@ const HUB_SILENCE = 2 * SECOND
 const RECORDS_DUE = 2 * SECOND
 const LONGEST_SEARCH = 30 * SECOND
 const SEARCH_AGAIN = 200
+const SEARCHES_AT_ONCE = 64
 
 /** A hub that is `settling` may not know of every provider yet. */
 type Answer = 'answered' | 'settling' | 'silent'
@@ -75,6 +76,12 @@ export class Finder {
     return lookup
   }
 
+  /** As `lookUp`, with one request if a hub is there. Otherwise each is a search of its own, and only so many run at once. */
+  async lookUpAll (rosters: Roster[]): Promise<void> {
+    if (this.parts.hubLink.hub !== undefined && await this.askHub(rosters) === 'answered') { return }
+    for (let at = 0; at < rosters.length; at += SEARCHES_AT_ONCE) { await Promise.all(rosters.slice(at, at + SEARCHES_AT_ONCE).map(async roster => this.lookUp(roster))) }
+  }
+
   /** Watches again, on a hub that was just joined, all that is cached. */
   async rejoin (hub: string): Promise<void> {
     const { cache, member } = this.parts
@@ -119,7 +126,7 @@ export class Finder {
     const { hubLink, cache, clock, ownCard } = this.parts
     cache.learn(ownCard(), 'online', 0)
     let answered = false
-    const fromHub = this.askHub(roster).then(answer => {
+    const fromHub = this.askHub([roster]).then(answer => {
       answered = answer === 'answered' || (answer === 'settling' && roster.offers.some(({ known, card }) => known.presence === 'online' && this.counts(card, roster)))
       return answer !== 'silent'
     })
@@ -145,12 +152,12 @@ export class Finder {
   }
 
   /** If the hub is lost meanwhile, the next one is asked. */
-  private async askHub (roster: Roster): Promise<Answer> {
+  private async askHub (rosters: Roster[]): Promise<Answer> {
     const { hubLink } = this.parts
     for (let tries = 0; tries < 2; tries++) {
       await hubLink.connect()
       if (hubLink.hub === undefined) { break }
-      const answer = await this.watch([roster], async request => hubLink.ask(WATCH, request)).catch(() => undefined)
+      const answer = await this.watch(rosters, async request => hubLink.ask(WATCH, request)).catch(() => undefined)
       if (answer !== undefined) { return answer }
     }
     return 'silent'

@@ -55,6 +55,13 @@ describe('a claim to a name', () => {
     await failure(second.claim(never).add(['search'], ['c']), 'INVALID_CONFIG', '"tools-1"')
   })
 
+  it('takes as many names as a card holds', async () => {
+    const [first, second, third] = await Promise.all(['first', 'second', 'third'].map(async name => sim.agent({ name })))
+    const names = range(1000).map(at => `tool-${at}`)
+    await Promise.all([first, second].map(async agent => agent.claim(never).add(names, ['a'])))
+    expect((await failure(third.claim(never).add(names, ['b']), 'INVALID_CONFIG', '999 more')).details.taken).to.deep.equal(names)
+  })
+
   it('holds with no hub', async () => {
     const hub = await sim.hub()
     const [first, second] = await Promise.all(['first', 'second', 'third'].map(async name => sim.agent({ name })))
