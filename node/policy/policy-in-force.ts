@@ -33,7 +33,8 @@ export class PolicyInForce {
 
   private adopt ({ counter, hub, body }: Document): void {
     try {
-      const { policies } = policyBody.parse(body)
+      // With no body, it came from a stolen hub and is void, and there was none before it.
+      const policies = body === undefined ? [] : policyBody.parse(body).policies
       this.current = new Policy(counter, policies)
       this.sections = policies
     } catch {

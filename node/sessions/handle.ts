@@ -91,7 +91,8 @@ export class SessionHandle implements Session {
   }
 
   toJSON (): SessionRef {
-    return { id: this.id, owner: this.owner }
+    const { pass } = this.#place
+    return { id: this.id, owner: this.owner, ...pass === undefined ? {} : { pass } }
   }
 
   async #attempt<Result> (work: (place: Place) => Promise<Result>): Promise<Result> {

@@ -8,6 +8,8 @@ export interface SessionRef {
   readonly id: string
   /** The peer id of the agent that opened it. Undefined if that is of another tenant. */
   readonly owner: string | undefined
+  /** In a tenant with rules, `toJSON` adds this, which lets its holder in. */
+  readonly pass?: string
 }
 
 export interface SessionEvent {

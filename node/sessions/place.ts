@@ -15,6 +15,7 @@ export interface PlaceParts {
   tenant(): string
   addresses(): string[]
   passTo(session: string): string
+  hasRules(): boolean
 }
 
 /** One session, and where it is kept: here, at another agent, or, with no `ownership`, in another tenant. */
@@ -23,6 +24,12 @@ export class Place {
 
   get owner (): string | undefined {
     return this.ownership?.id
+  }
+
+  /** What another agent needs, beside the id and the owner, to be let in. */
+  get pass (): string | undefined {
+    if (!this.parts.hasRules()) { return undefined }
+    return this.isOwn ? this.parts.passTo(this.id) : this.ownership?.pass
   }
 
   isAt (parts: PlaceParts): boolean {

@@ -4,7 +4,7 @@ import { MAX_ADDRESSES } from '../../protocols/address.ts'
 import { SECOND } from '../../protocols/limits.ts'
 import { peerId } from '../../protocols/names.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
-import { CHOSE, READ, SESSION_IDLE, WRITE, sessionId } from '../../protocols/session.ts'
+import { CHOSE, READ, SESSION_IDLE, WRITE, ownership, sessionId } from '../../protocols/session.ts'
 import { checkSettings } from '../options.ts'
 import { Recent } from '../routing/recent.ts'
 import { SessionHandle } from './handle.ts'
@@ -24,7 +24,7 @@ import type { Platform } from '../platform/platform.ts'
 /** Listing an agent's addresses costs more than a call. */
 const ADDRESSES_LIFE = 5 * SECOND
 
-const sessionRef = z.object({ id: sessionId, owner: peerId.optional() })
+const sessionRef = z.object({ id: sessionId, owner: peerId.optional(), pass: ownership.shape.pass })
 
 export const sessionSetting = z.custom<string | SessionRef>(given => (typeof given === 'string' ? sessionId : sessionRef).safeParse(given).success, 'must be a session, or its id, of 1 to 256 characters')
 
@@ -48,12 +48,12 @@ export class Sessions {
     const { platform: { clock }, events, identity, member, hub } = parts
     const keeper = new Keeper(identity.database, clock, events)
     const tenant = (): string => identity.credential.tenant
-    this.shared = { self: { id: member.id, name: identity.name }, keeper, owners: new Owners({ member, trust: identity.trust, hub }), turns: new Map(), tenant, addresses: () => this.addresses(), passTo: id => this.passTo(id) }
+    this.shared = { self: { id: member.id, name: identity.name }, keeper, owners: new Owners({ member, trust: identity.trust, hub }), turns: new Map(), tenant, addresses: () => this.addresses(), passTo: id => this.passTo(id), hasRules: () => member.policy.current.hasRules(tenant()) }
     const admitted = ({ session, pass }: { session: string, pass?: string }, from: Credential): Keeper => {
       const isOfTenant = from.kind === 'agent' && from.tenant === tenant()
       if (isOfTenant && this.opens(session, pass)) { return keeper }
       events.refuse(isOfTenant ? 'policy' : 'tenant', from.id)
-      throw new ReachError('DENIED', isOfTenant ? 'in a tenant with rules, a session is open only to the agents that were called in it.' : 'a session is closed to other tenants.')
+      throw new ReachError('DENIED', isOfTenant ? 'in a tenant with rules, a session is open only to the agents that were called in it, or given its toJSON().' : 'a session is closed to other tenants.')
     }
     member.services.provide(READ, (request, from) => admitted(request, from).read(request))
     member.services.provide(WRITE, async (request, from) => admitted(request, from).write(request, from))
@@ -71,9 +71,9 @@ export class Sessions {
   }
 
   /** The session of a call that has arrived. Another tenant's word on who owns it would open this tenant's sessions to it. */
-  arrived (id: string, ownership: Ownership | undefined, caller: Pick<Credential, 'tenant'>): Place {
-    const isBelieved = caller.tenant === this.shared.tenant() && (ownership?.id !== this.shared.self.id || this.opens(id, ownership.pass))
-    const place = new Place(this.shared, id, isBelieved ? ownership : undefined)
+  arrived (id: string, owner: Ownership | undefined, caller: Pick<Credential, 'tenant'>): Place {
+    const isBelieved = caller.tenant === this.shared.tenant() && (owner?.id !== this.shared.self.id || this.opens(id, owner.pass))
+    const place = new Place(this.shared, id, isBelieved ? owner : undefined)
     if (place.owner !== undefined && place.owner !== this.shared.self.id) { this.joined.set(id, { place, at: this.parts.platform.clock.monotonic() }) }
     return place
   }
@@ -88,11 +88,11 @@ export class Sessions {
 
   private named (given: string | SessionRef): Place {
     const { shared } = this
-    const at = (id: string, owner: string | undefined): Place => new Place(shared, id, owner === undefined ? undefined : { id: owner, at: [], homes: [] })
+    const at = (id: string, owner: string | undefined, pass?: string): Place => new Place(shared, id, owner === undefined ? undefined : { id: owner, at: [], homes: [], pass })
     if (typeof given !== 'string') {
       const known = SessionHandle.placeOf(given) ?? this.joined.get(given.id)?.place
       // A handle may come from another agent in this process, which must not act for this one.
-      return known?.isAt(shared) === true && known.owner === given.owner ? known : at(given.id, given.owner)
+      return known?.isAt(shared) === true && known.owner === given.owner && (given.pass ?? known.pass) === known.pass ? known : at(given.id, given.owner, given.pass ?? SessionHandle.placeOf(given)?.pass)
     }
     const joined = this.joined.get(given)
     const isJoined = joined !== undefined && this.parts.platform.clock.monotonic() - joined.at < SESSION_IDLE && shared.keeper.find(given) === undefined
@@ -101,7 +101,7 @@ export class Sessions {
 
   /** Ids such as `user-42` can be guessed, and under rules a member reaches only what it was granted. */
   private opens (id: string, pass: string | undefined): boolean {
-    return !this.parts.member.policy.current.hasRules(this.shared.tenant()) || pass === this.passTo(id)
+    return !this.shared.hasRules() || pass === this.passTo(id)
   }
 
   /** Ed25519 signs alike every time, so a pass outlives a restart with nothing stored. */

@@ -1,5 +1,6 @@
 import { Policy } from '../../node/policy/policy.ts'
 import { LEASE } from '../../protocols/limits.ts'
+import { retiredBy } from '../../protocols/membership/retirement.ts'
 import type { Invariant } from './invariant.ts'
 import type { Hub } from '../../bootstrap/interface.ts'
 import type { Agent } from '../../node/interface.ts'
@@ -13,6 +14,8 @@ class Editions {
   private readonly held = new Map<string, number>()
 
   observe (entry: TraceEntry, { node, handle }: Life): string | undefined {
+    // Retiring a stolen hub takes back what it wrote.
+    if (entry.event === 'document' && retiredBy(entry.name) !== undefined) { this.held.delete(entry.node) }
     const before = this.held.get(entry.node) ?? 0
     if (entry.event === 'policy') {
       // An agent with no folder starts afresh.

@@ -6,7 +6,7 @@ import { BarePeer } from '../bare-peer.ts'
 import { scenario } from '../scenario.ts'
 
 export default scenario({
-  about: 'A member skips its own checks, and calls, notifies and submits what it may not. The callee refuses each, and reports it with the rule.',
+  about: 'A member skips its own checks, and calls, notifies and submits what it may not. The callee refuses each, and audits it with the rule.',
   async run (sim) {
     const hub = await sim.hub({
       policy: {
@@ -34,8 +34,9 @@ export default scenario({
     assert.equal((await shop.tasks.show('dpivot'))?.state, 'failed')
 
     assert.deepEqual(sim.events('run:start').map(({ capability }) => capability), ['order.get'])
-    assert.deepEqual(sim.events('denied', shop).map(({ member, target, rule }) => `${member.name} ${target} ${rule}`), [
-      'support order.get own-orders', ...new Array<string>(3).fill('support payment.refund default#default')
+    const { entries } = await hub.audit({ caller: 'support', outcome: 'DENIED' })
+    assert.deepEqual(entries.flatMap(({ capability, rule, count = 1 }) => new Array<string>(count).fill(`${capability} ${rule}`)).sort(), [
+      'order.get own-orders', ...new Array<string>(3).fill('payment.refund default#default')
     ])
   }
 })

@@ -34,7 +34,7 @@ describe('a policy in force', () => {
   })
   afterEach(async () => sim.stop())
 
-  it('denies a forbidden name at once, with the rule, by every verb', async () => {
+  it('denies a forbidden name at once, with the rule, by every verb, and audits it', async () => {
     expect(await support.call('order.get')).to.equal(shop.id)
     const began = sim.now
     for (const verb of ['call', 'notify', 'submit'] as const) {
@@ -44,7 +44,9 @@ describe('a policy in force', () => {
     await failure(support.publish('orders.new'), 'DENIED', 'may not publish to')
     await failure(support.subscribe('orders.>', () => {}), 'DENIED', 'may not subscribe to')
     expect(sim.now - began).to.be.below(1)
-    expect(sim.events('denied', support)).to.have.lengthOf(7)
+    expect((await hub.audit({ outcome: 'DENIED' })).entries.map(({ caller, action, capability, count }) => [caller?.name, action, capability, count])).to.have.deep.members([
+      ['support', undefined, 'payment.refund', 5], ['support', 'publish', 'orders.new', 1], ['support', 'subscribe', 'orders.>', 1]
+    ])
   })
 
   it('hides what a caller may not call, until it may', async () => {
@@ -148,13 +150,14 @@ describe('a policy in force', () => {
     expect(heard).to.deep.equal([2])
   })
 
-  it('keeps a session open to the agents that were called in it', async () => {
+  it('keeps a session open to the agents that were called in it or given it', async () => {
     await shop.provide('order.note', async (_, { session }) => session?.get('topic'))
     const session = support.session('user-42')
     await session.set('topic', 'late parcel')
     expect(await support.call('order.note', null, { session })).to.equal('late parcel')
     const snoop = await sim.agent({ name: 'snoop' })
     await failure(snoop.session({ id: 'user-42', owner: support.id }).get('topic'), 'DENIED', 'called in it')
+    expect(await snoop.session(session.toJSON()).get('topic')).to.equal('late parcel')
   })
 
   it('reaches members within a second, and holds with the hub dead and after a restart', async () => {
