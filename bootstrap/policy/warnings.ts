@@ -33,7 +33,7 @@ export function warningsOf ({ policies }: PolicyBody, known?: Acquaintance): str
   const others = [...known?.tenants ?? []].filter(tenant => !policies.some(section => section.tenant === tenant))
   return policies.flatMap(section => {
     const { tenant, rules } = section
-    const [meant] = known?.tenants.has(tenant) === false ? nearNames(tenant, others) : []
+    const [meant] = known?.tenants.has(tenant) === false ? others.filter(other => other === tenant.normalize('NFKC')).concat(nearNames(tenant, others)) : []
     return [
       ...meant === undefined ? [] : [`tenant "${tenant}" has no member and no invite, and "${meant}" has no rules. Did you mean "${meant}"?`],
       ...rules?.some(({ action, provide }) => action === 'allow' && provide !== undefined) === false

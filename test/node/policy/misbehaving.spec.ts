@@ -3,6 +3,7 @@ import { PolicyInForce } from '../../../node/policy/policy-in-force.ts'
 import { Policy } from '../../../node/policy/policy.ts'
 import { Frame, NOTIFY } from '../../../protocols/call/frames.ts'
 import { ForeignPeer, packr } from '../../fixtures/foreign-peer.ts'
+import { testGateway } from '../../fixtures/gateway.ts'
 import { TestNetwork } from '../../fixtures/network.ts'
 import { nextEvent } from '../../fixtures/next-event.ts'
 import { collect, failure, until } from '../../fixtures/outcomes.ts'
@@ -85,6 +86,12 @@ describe('a member that breaks the policy', () => {
     await failure(clerk.call('triage'), 'DENIED', '"rogue" may not call "payment.refund"')
     send('payment.refund', {}, 0, { handoff: { chain: [{ id: clerk.id, name: 'clerk', capability: 'triage' }] } })
     expect(await take(Frame.REFUSED)).to.include({ code: 'DENIED' })
+  })
+
+  it('cannot come in through a gateway', async () => {
+    const gateway = await testGateway(network, { agent: rogue })
+    const reply = await gateway.send('/v1/call/payment.refund', { json: {} })
+    expect([reply.status, (await reply.text()).includes('default#default')]).to.deep.equal([403, true])
   })
 
   it('cannot publish', async () => {
