@@ -33,10 +33,12 @@ export const cases = {
     })))
     const samples = await interleave(deployed, rounds, ({ client }, { warmUp }) => client.run(CALLS, 'callRate', warmUp ? 1000 : 250, 'small', 64))
     const rates = samples.map(median)
+    // Each round is set against its own, since the machine's speed drifts by more than the effect.
+    const ratios = samples.map(own => median(own.map((rate, round) => rate / samples[0][round])))
     return {
       title: 'about 250 B, 64 in flight, under a policy',
-      rows: labels.map((policy, index) => ({ policy, 'calls/s': rates[index], min: Math.min(...samples[index]), max: Math.max(...samples[index]), 'this / none': rates[index] / rates[0] })),
-      targets: [atLeast('calls/s, 1,000 rules / no policy', rates[1] / rates[0], 0.95)]
+      rows: labels.map((policy, index) => ({ policy, 'calls/s': rates[index], min: Math.min(...samples[index]), max: Math.max(...samples[index]), 'this / none': ratios[index] })),
+      targets: [atLeast('calls/s, 1,000 rules / no policy', ratios[1], 0.95)]
     }
   }),
   change: oursAlone(async ({ scope, rounds }) => {

@@ -1,6 +1,7 @@
 import { expect } from 'aegir/chai'
 import { PolicyInForce } from '../../../node/policy/policy-in-force.ts'
 import { Policy } from '../../../node/policy/policy.ts'
+import { PROBE } from '../../../protocols/alerts.ts'
 import { Frame, NOTIFY } from '../../../protocols/call/frames.ts'
 import { ForeignPeer, packr } from '../../fixtures/foreign-peer.ts'
 import { testGateway } from '../../fixtures/gateway.ts'
@@ -135,7 +136,8 @@ describe('a member that breaks the policy', () => {
     await failure(clerk.call('payment.refund', null, { to: poser.libp2p.peerId.toString() }), 'NO_PROVIDER')
     await failure(clerk.call('payment.audit'), 'NO_PROVIDER', 'It bars "rogue" (default#default)')
     expect((await clerk.match('payment audit')).map(({ capability }) => capability)).not.to.include('payment.audit')
-    expect(channels).to.deep.equal([])
+    // The hub may have probed it.
+    expect(channels.flatMap(({ frames }) => frames).filter(({ header: [kind, , name] }) => kind === Frame.CALL && name !== PROBE.name)).to.deep.equal([])
   })
 
   it('cannot bring an old policy back, or sign one of its own', async () => {
