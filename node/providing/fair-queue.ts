@@ -1,5 +1,7 @@
 import type { Work } from './work.ts'
 
+const LOPSIDED = 3
+
 type Line = Map<Work, () => void>
 
 /** Runs that wait, in one line for each caller. The lines take turns, and each keeps its order of arrival. */
@@ -21,10 +23,10 @@ export class FairQueue {
     return ahead
   }
 
-  /** The runs of the longest line, newest first, if its caller would still have as many waiting as this one after giving up a place. */
+  /** The runs of the longest line, newest first, if that is far longer than this caller's. Callers that flood alike are refused at once, and do not trade places. */
   rivals (run: Work): Work[] {
     let longest: Line | undefined
-    for (const line of this.lines.values()) { if (line.size > (longest?.size ?? this.lengthFor(run) + 1)) { longest = line } }
+    for (const line of this.lines.values()) { if (line.size > (longest?.size ?? LOPSIDED * this.lengthFor(run) + 1)) { longest = line } }
     return [...longest?.keys() ?? []].reverse()
   }
 

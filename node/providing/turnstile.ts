@@ -95,7 +95,7 @@ export class Turnstile {
       run.refuse({ code: 'RATE_LIMITED', message: pace.explain(label, retryAfter, hasNoRoom), details: { retryAfter } })
     } else {
       events.refuse('capability queue', run.caller.id)
-      run.refuse({ code: 'OVERLOADED', message: `${label} is at its concurrency, and its queue is full. Try again later, or add providers.` })
+      run.refuse({ code: 'OVERLOADED', message: `${label} is at its concurrency, and its queue is full. Try again later, or add providers.`, details: run.queued === true ? { displaced: true } : undefined })
     }
   }
 
