@@ -1,10 +1,14 @@
 import { asBuffer } from '../protocols/bytes.ts'
 import { quote } from '../protocols/field-path.ts'
-import { MAX_VALUE_DEPTH } from '../protocols/limits.ts'
+import { KiB, MAX_VALUE_DEPTH, MAX_VALUE_OBJECTS } from '../protocols/limits.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
 import type { Readable } from 'node:stream'
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true })
+
+const [QUOTE, BACKSLASH, OPEN, CLOSE] = Buffer.from('"\\{}')
+/** Room for a protocol's envelope around a value. The codec has the last word. */
+const ENVELOPE_DEPTH = 16
 
 /** Reads JSON of at most `limit` bytes, with or without a byte order mark. Blank input is undefined. */
 export async function readJson (source: Readable, limit: number, what: string): Promise<unknown> {
@@ -19,7 +23,34 @@ export async function readJson (source: Readable, limit: number, what: string): 
   return parseJson(Buffer.concat(pieces, length), what)
 }
 
+/** Parsing megabytes of brackets takes seconds and a gigabyte, so what no agent could be sent is refused first. */
+export function checkNesting (json: Uint8Array, what: string): void {
+  if (json.length < 64 * KiB) { return }
+  const bytes = asBuffer(json)
+  for (let at = 0, depth = 0, objects = 0; at < bytes.length; at++) {
+    // Square brackets differ from curly ones in this bit alone.
+    const bracket = bytes[at] | 0x20
+    if (bytes[at] === QUOTE) {
+      at = endOfString(bytes, at)
+    } else if (bracket === CLOSE) {
+      depth--
+    } else if (bracket === OPEN && (++depth > MAX_VALUE_DEPTH + ENVELOPE_DEPTH || ++objects > MAX_VALUE_OBJECTS)) {
+      throw new ReachError('TOO_LARGE', `${what} may be nested at most ${MAX_VALUE_DEPTH} deep, and hold at most ${MAX_VALUE_OBJECTS.toLocaleString('en')} objects and lists.`)
+    }
+  }
+}
+
+function endOfString (bytes: Buffer, start: number): number {
+  for (let at = start; (at = bytes.indexOf(QUOTE, at + 1)) >= 0;) {
+    let run = at
+    while (bytes[run - 1] === BACKSLASH) { run-- }
+    if ((at - run) % 2 === 0) { return at }
+  }
+  return bytes.length
+}
+
 export function parseJson (bytes: Uint8Array, what: string): unknown {
+  checkNesting(bytes, what)
   let text: string, value: unknown
   try {
     text = UTF8.decode(bytes)

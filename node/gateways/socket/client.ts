@@ -29,7 +29,7 @@ export class Client {
   }
 
   /** Throws if the frame names no request or run that could be told what is wrong. */
-  receive (json: string): void {
+  receive (json: Buffer): void {
     const reading = readFrame(json)
     const { id, run } = reading.fault === undefined ? reading.frame : reading
     try {

@@ -74,7 +74,7 @@ export class SocketDoor implements Door {
     socket.on('message', (data: Buffer, isBinary) => {
       try {
         if (isBinary) { throw new ReachError('INVALID_INPUT', 'frames are JSON, sent as text.') }
-        if (line.isOpen) { client.receive(data.toString()) }
+        if (line.isOpen) { client.receive(data) }
       } catch (err) {
         events.refuse('gateway socket frame')
         refuse(err)

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { jsonObject } from '../../../protocols/card.ts'
 import { quote } from '../../../protocols/field-path.ts'
 import { ReachError, messageOf } from '../../../protocols/reach-error.ts'
-import { checkNumbers } from '../../json.ts'
+import { checkNesting, checkNumbers } from '../../json.ts'
 import { checkSettings, settings } from '../../options.ts'
 
 export const PROTOCOL = 'reach.v1'
@@ -39,7 +39,10 @@ export type RequestId = z.output<typeof requestId>
 /** A frame that cannot be used fails the request or run that it names, if that much can be read. */
 export type Reading = { frame: Frame, fault?: undefined } | { fault: ReachError, id?: RequestId, run?: number }
 
-export function readFrame (json: string): Reading {
+/** Throws for one that is nested too deeply to be read at all. */
+export function readFrame (bytes: Buffer): Reading {
+  checkNesting(bytes, 'a frame')
+  const json = bytes.toString()
   let value: Partial<Record<keyof Frame, unknown>> | null | undefined
   try {
     value = JSON.parse(json)

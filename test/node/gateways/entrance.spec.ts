@@ -55,9 +55,14 @@ describe('the gateway\'s entrance', () => {
   })
 
   it('refuses bad JSON, and a number that would change', async () => {
-    for (const body of ['{"a":', '9007199254740993', `${'['.repeat(200)}${']'.repeat(200)}`]) {
-      expect((await gateway.send('/v1/call/echo', { method: 'POST', body })).status).to.be.oneOf(body.length > 100 ? [400, 413] : [400])
-    }
+    for (const body of ['{"a":', '9007199254740993']) { expect((await gateway.send('/v1/call/echo', { method: 'POST', body })).status).to.equal(400) }
+  })
+
+  it('refuses deep nesting before it parses, and takes brackets in a text for text', async () => {
+    // It is not even JSON, which a parser would have said.
+    expect((await gateway.send('/v1/call/echo', { method: 'POST', body: `["\\\\",${'['.repeat(MiB)}` })).status).to.equal(413)
+    const texts = ['\\', `"${'[{'.repeat(MiB)}`]
+    expect(await (await gateway.send('/v1/call/echo', { json: texts })).json()).to.deep.equal(texts)
   })
 
   it('refuses a body past the limit before it has come, declared or not', async () => {
