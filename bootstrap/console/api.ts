@@ -6,7 +6,7 @@ const PATIENCE = 20_000
 
 export type Query = Record<string, string | undefined>
 
-/** `status` is 0 if the hub did not answer. */
+/** `status` is 0 if the hub could not be reached. */
 export class ApiError extends Error {
   constructor (readonly status: number, readonly code: ErrorCode, message: string) {
     super(message)
@@ -18,6 +18,8 @@ interface Asking {
   body?: string
   signal?: AbortSignal
   patience?: number
+  /** Leaves the answer's text as it came, for a value that must be shown exactly. */
+  isRaw?: boolean
   /** Default: the session's. */
   token?: string
 }
@@ -33,13 +35,14 @@ function parse (text: string): unknown {
 }
 
 /** A request to the admin API. The path is relative, so that a proxy may put the hub under a prefix. */
-export async function request<Reply> (method: string, path: string, { body, signal, patience = PATIENCE, token = session.read() }: Asking = {}): Promise<Reply> {
+export async function request<Reply> (method: string, path: string, { body, signal, patience = PATIENCE, isRaw = false, token = session.read() }: Asking = {}): Promise<Reply> {
   let response: Response, reply: unknown
   try {
     const signals = [AbortSignal.timeout(patience), ...signal === undefined ? [] : [signal]]
     response = await fetch(`api/v1/${path}`, { method, body, headers: { authorization: `Bearer ${token}` }, redirect: 'error', signal: AbortSignal.any(signals) })
-    reply = parse(await response.text())
-  } catch {
+    reply = isRaw && response.ok ? await response.json() : parse(await response.text())
+  } catch (err) {
+    if ((err as Error).name === 'TimeoutError') { throw new ApiError(504, 'TIMEOUT', `The hub did not answer within ${patience / 1000} s.`) }
     throw new ApiError(0, 'UNREACHABLE', 'The hub does not answer. Is `reach hub` still running?')
   }
   if (response.ok) { return reply as Reply }

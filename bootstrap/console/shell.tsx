@@ -60,7 +60,7 @@ export function Shell (): VNode {
   const leaving = useAction(logOut)
   const main = useRef<HTMLElement>(null)
   const address = `${place.page}/${place.item}`
-  const isSilent = rights.error?.status === 0
+  const isSilent = [0, 504].includes(rights.error?.status ?? 200)
 
   useEffect(() => {
     addEventListener('keydown', searchOnSlash)

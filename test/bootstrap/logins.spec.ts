@@ -70,6 +70,11 @@ describe('logging in to the console', () => {
     expect(JSON.stringify(await hub.audit({ limit: 1000 }))).to.include('logged in').and.not.include('reacht_')
   })
 
+  it('says that a hub with no HTTP side has no link', async () => {
+    const bare = await network.startHub({ dataDir: false })
+    expect(() => bare.loginLink()).to.throw('http: false')
+  })
+
   it('ends a code after an hour, and a session after twelve', async () => {
     const [code, session] = [newCode(), await logIn(newCode())]
     clock.dateAhead = HOUR

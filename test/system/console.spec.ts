@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { ReachError } from '../../node/index.ts'
 import { askHub } from '../fixtures/admin-client.ts'
 import { TestNetwork } from '../fixtures/network.ts'
-import { SPELLED, beRude } from '../fixtures/rude-network.ts'
+import { RUDE, SPELLED, beRude } from '../fixtures/rude-network.ts'
 import { ConsoleTab, launch } from './console-tab.ts'
 import type { Hub } from '../../bootstrap/index.ts'
 import type { Agent, Task } from '../../node/index.ts'
@@ -143,6 +143,7 @@ describe('the console, in Chromium', () => {
     await explain('rude.echo')
     await tab.press('Make the call')
     await check()
+    expect(JSON.parse(await tab.page.locator('pre').innerText())).to.deep.equal({ [RUDE]: RUDE })
   })
 
   it('works by keyboard, and switches its theme for good', async () => {

@@ -22,7 +22,7 @@ async function call ({ name, tenant }: CapabilityReport, typed: string): Promise
     throw new ApiError(400, 'INVALID_INPUT', `The input is not JSON: ${(err as Error).message}.`)
   }
   // It goes as it was typed, since parsing would round a long number, which the hub refuses.
-  return request('POST', `capabilities/${encodeURIComponent(name)}/calls`, { body: `{"tenant":${JSON.stringify(tenant)},"input":${input}}`, patience: 2 * TRIAL_TIMEOUT })
+  return request('POST', `capabilities/${encodeURIComponent(name)}/calls`, { body: `{"tenant":${JSON.stringify(tenant)},"input":${input}}`, patience: 2 * TRIAL_TIMEOUT, isRaw: true })
 }
 
 function Outcome ({ trial: { values, error, provider, ms, traceId } }: { trial: Trial }): VNode {

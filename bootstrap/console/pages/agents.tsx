@@ -2,7 +2,7 @@ import { NONE, count, duration, figure, fits } from '../format.ts'
 import { useLive } from '../hooks.ts'
 import { Search, Select, TenantSelect } from '../parts/controls.tsx'
 import { Card, Page } from '../parts/layout.tsx'
-import { Empty, Loaded } from '../parts/states.tsx'
+import { Empty, Loaded, Problem, Silent } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
 import { Badge, Chips, Replica } from '../parts/text.tsx'
 import { linkTo } from '../place.ts'
@@ -54,7 +54,7 @@ function columnsOf (buckets: number[], hasTenants: boolean): Array<Column<Row>> 
 
 export function Agents ({ query }: Place): VNode {
   const live = useLive<AgentReport[]>('agents')
-  const traffic = useLive<Traffic>(FIGURES).data
+  const { data: traffic, error } = useLive<Traffic>(FIGURES)
   const byId = new Map(traffic?.agents.map(agent => [agent.id, agent]))
   const rowsOf = (agents: AgentReport[]): Row[] => agents
     .filter(({ id, name, tenant, state, roles, capabilities }) => tenant === (query.tenant ?? tenant) && state === (query.state ?? state) && fits(query.q, name, id, ...roles, ...capabilities))
@@ -69,6 +69,8 @@ export function Agents ({ query }: Place): VNode {
   )
   return (
     <Page title='Agents' lead='The last minute of the calls that each serves, or makes if it provides nothing.' aside={filters}>
+      {error?.status !== 0 && <Problem error={error} />}
+      <Silent agents={traffic?.silent ?? []} />
       <Card>
         <Loaded live={live}>
           {all => (

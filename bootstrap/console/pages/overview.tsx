@@ -23,10 +23,10 @@ function Tiles ({ status: { agents, capabilities }, traffic }: { status: HubStat
     <div class='tiles'>
       <Tile label='Agents online' value={count(agents.online)} note={<><span class={agents.suspect > 0 ? 'warn' : undefined}>{count(agents.suspect)} suspect</span>, {count(agents.offline)} offline</>} />
       <Tile label='Capabilities' value={count(capabilities)} note='with a provider online' />
-      <Tile label='Calls a second' value={traffic === undefined ? NONE : figure(served.rate)} note={`${count(served.calls)} in the last minute`} />
+      <Tile label='Calls a second' value={traffic === undefined ? NONE : figure(served.rate)} note={`${count(served.calls)} in a minute`} />
       <Tile label='Mean latency' value={served.calls === 0 ? NONE : duration(served.meanMs)} note='at the providers' />
       <Tile label='Errors' value={percent(served.errors / served.calls)} isBad={isFailing(served)} note={`${count(served.errors)} failed, ${count(served.lost)} lost`} />
-      <Tile label='Relayed' value={percent(relayed.calls / total(flows).calls)} note='the rest go direct' />
+      <Tile label='Relayed' value={percent(relayed.calls / total(flows).calls)} note={traffic?.isPartial === true ? 'of the busiest flows' : 'the rest go direct'} />
     </div>
   )
 }
@@ -57,7 +57,7 @@ function ThisHub ({ status }: { status: HubStatus }): VNode {
 
 export function Overview ({ query }: Place): VNode {
   const status = useLive<HubStatus>('status')
-  const traffic = useLive<Traffic>('traffic')
+  const traffic = useLive<Traffic>(query.q === undefined ? 'traffic' : 'traffic?limit=10000')
   const alerts = useLive<Alert[]>('alerts').data?.filter(({ cleared }) => cleared === undefined) ?? []
   const controls = <><Search label='Agent or capability' name='q' query={query} /><Tabs label='View' name='view' query={query} choices={{ '': 'Graph', matrix: 'Matrix' }} /></>
   return (

@@ -53,8 +53,9 @@ function onceEach (tasks: Task[]): Task[] {
 export function Tasks ({ query }: Place): VNode {
   const live = useLive<Awaited<ReturnType<HubTasks['list']>>>(withQuery('tasks', { state: query.state, agent: query.agent, limit: String(MOST) }), SELDOM)
   const change = useChange(live.refresh)
+  const lead = query.agent === undefined ? 'The latest durable work of the agents that are online.' : <>Only those of <a href={linkTo('agents', query.agent)}>one agent</a>. <a href={linkTo('tasks')}>Show everybody’s.</a></>
   return (
-    <Page title='Tasks' lead='The latest durable work of the agents that are online.' aside={<Tabs label='State' name='state' query={query} choices={VIEWS} />}>
+    <Page title='Tasks' lead={lead} aside={<Tabs label='State' name='state' query={query} choices={VIEWS} />}>
       <Problem error={change.error} />
       <Card>
         <Loaded live={live}>

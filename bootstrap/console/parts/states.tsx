@@ -31,10 +31,7 @@ export function Loading (): VNode {
 export function Loaded<Data> ({ live: { data, error, refresh }, children }: { live: Live<Data>, children(data: Data): ComponentChildren }): VNode {
   if (data === undefined && error === undefined) { return <Loading /> }
   if (error?.status === 403) { return <Empty icon='policy' title='Your token may not see this'><Prose text={error.message} /></Empty> }
-  return (
-    <>
-      {(data === undefined || error?.status !== 0) && <Problem error={error}><button onClick={refresh}>Try again</button></Problem>}
-      {data !== undefined && children(data)}
-    </>
-  )
+  const again = <button onClick={refresh}>Try again</button>
+  if (data === undefined) { return <div class='empty' role='alert'><Icon name='warning' /><h3>This could not be shown</h3><p><Prose text={error?.message ?? ''} /></p>{again}</div> }
+  return <>{error?.status !== 0 && <Problem error={error}>{again}</Problem>}{children(data)}</>
 }

@@ -36,7 +36,8 @@ export const total = (all: TrafficFigures[]): TrafficFigures => all.reduce(add, 
 
 export const isFailing = ({ calls, errors }: TrafficFigures): boolean => errors > 0 && errors >= FAILING * calls
 
-export function linksOf (flows: Flow[]): Link[] {
+/** The links of the flows that are `wanted`. A party's figures are of all its flows. */
+export function linksOf (flows: Flow[], wanted: (flow: Flow) => boolean): Link[] {
   const [parties, links] = [new Map<string, Party>(), new Map<string, Link>()]
   const partyOf = ({ id, name, tenant }: AgentRef): Party => {
     const key = `${tenant}/${name}`
@@ -47,11 +48,14 @@ export function linksOf (flows: Flow[]): Link[] {
   }
   for (const flow of flows) {
     const [from, to] = [partyOf(flow.from), partyOf(flow.to)]
+    add(from.called, flow)
+    add(to.served, flow)
+    if (!wanted(flow)) { continue }
     const key = `${from.key} ${to.key}`
     const link = links.get(key) ?? { key, from, to, isRelayed: false, ...nothing() }
     links.set(key, link)
     link.isRelayed ||= flow.path === 'relay'
-    for (const sum of [link, from.called, to.served]) { add(sum, flow) }
+    add(link, flow)
   }
   return [...links.values()]
 }

@@ -11,7 +11,7 @@ import type { VNode } from 'preact'
 /** Who calls whom, as a graph or a matrix. Of a large network it shows what can be read, and says so. */
 export function Picture ({ traffic: { flows, silent, isPartial }, query: { view, q } }: { traffic: Traffic, query: Query }): VNode {
   const before = useRef(new Set<string>())
-  const all = linksOf(flows.filter(({ from, to, capability }) => fits(q, from.name, to.name, capability)))
+  const all = linksOf(flows, ({ from, to, capability }) => fits(q, from.name, to.name, capability))
   const shown = foremost(all, before.current, view === 'matrix' ? fitsMatrix : fitsGraph)
   before.current = new Set(shown.map(({ key }) => key))
 
