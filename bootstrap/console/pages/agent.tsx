@@ -27,7 +27,7 @@ function Figures ({ agent, traffic: { agents, buckets } }: { agent: AgentReport,
   return (
     <>
       <div class='tiles'>
-        <Tile label='Calls a second' value={figure(side.rate)} note={`${count(side.calls)} ${side === own.served ? 'served' : 'made'} in a minute`} />
+        <Tile label='Calls a second' value={figure(side.rate)} note={`${count(side.calls)} ${side === own.served ? 'served' : 'made'} in the last minute`} />
         <Tile label='Latency, p95' value={duration(side.p95)} note={`median ${duration(side.p50)}`} />
         <Tile label='Errors' value={percent(side.errors / side.calls)} isBad={isFailing(side)} note={`${count(side.errors)} failed or refused`} />
         <Tile label='Lost' value={percent(side.lost / side.calls)} isBad={isFailing({ ...side, errors: side.lost })} note={`${count(side.lost)} got no answer`} />

@@ -23,7 +23,7 @@ function Tiles ({ status: { agents, capabilities }, traffic }: { status: HubStat
     <div class='tiles'>
       <Tile label='Agents online' value={count(agents.online)} note={<><span class={agents.suspect > 0 ? 'warn' : undefined}>{count(agents.suspect)} suspect</span>, {count(agents.offline)} offline</>} />
       <Tile label='Capabilities' value={count(capabilities)} note='with a provider online' />
-      <Tile label='Calls a second' value={traffic === undefined ? NONE : figure(served.rate)} note={`${count(served.calls)} in a minute`} />
+      <Tile label='Calls a second' value={traffic === undefined ? NONE : figure(served.rate)} note={`${count(served.calls)} in the last minute`} />
       <Tile label='Mean latency' value={served.calls === 0 ? NONE : duration(served.meanMs)} note='at the providers' />
       <Tile label='Errors' value={percent(served.errors / served.calls)} isBad={isFailing(served)} note={`${count(served.errors)} failed, ${count(served.lost)} lost`} />
       <Tile label='Relayed' value={percent(relayed.calls / total(flows).calls)} note={traffic?.isPartial === true ? 'of the busiest flows' : 'the rest go direct'} />
