@@ -29,7 +29,7 @@ import type { Trust } from '../../protocols/membership/trust.ts'
 import type { PeerInfo } from '../interface.ts'
 import type { Whereabouts } from '../paths/ways.ts'
 import type { Stack, StackOptions } from '../stack/stack.ts'
-import type { Connection, MessageStream } from '@libp2p/interface'
+import type { Connection, MessageStream, Stream } from '@libp2p/interface'
 
 export interface MemberOptions extends StackOptions {
   trust: Trust
@@ -118,6 +118,7 @@ export class Member {
     const { libp2p } = this.stack
     libp2p.addEventListener('connection:open', ({ detail }) => { if (detail.status === 'open') { this.gate.watch(detail) } })
     libp2p.use(async (stream, connection, next) => {
+      this.checkTries(stream, connection)
       await this.gate.guard(stream, connection)
       next(stream, connection)
     })
@@ -159,6 +160,14 @@ export class Member {
     this.gate.close()
   }
 
+  private checkTries ({ direction }: Stream, connection: Connection): void {
+    if (direction === 'outbound' || this.gate.credentialOf(connection) !== undefined || this.stack.intake.allowsStream(connection.remotePeer.toString())) { return }
+    const refusal = new Error('too many tries came from this address')
+    this.options.events.refuse('stranger tries')
+    connection.abort(refusal)
+    throw refusal
+  }
+
   private cutOff (members: string[]): void {
     for (const id of members) {
       this.callee.evict(id, { code: 'CANCELLED', message: 'the caller was revoked.' })
@@ -181,6 +190,7 @@ export class Member {
   }
 
   private admitted (connection: Connection, hello: Hello): void {
+    this.stack.intake.welcome(connection.remotePeer.toString())
     this.introduce(connection, hello)
     this.paths.onAdmitted?.(connection)
     if (hello.documents === undefined) { return }

@@ -7,7 +7,7 @@ import type { Endpoint, Network, Socket, SocketListener } from './network.ts'
 const JOIN_BELOW = 16 * 1024
 const BACKLOG = 4096
 
-class TcpSocket implements Socket {
+export class TcpSocket implements Socket {
   readonly local: Endpoint
   readonly remote: Endpoint
   private error?: Error

@@ -62,6 +62,7 @@ export interface Dht extends KadDHT {
 export interface Stack extends Internals {
   components: Components
   tcp: TcpTransport
+  intake: Intake
   /** This member's addresses through relays. They follow its own wherever those are given out. */
   circuitAddresses: string[]
   libp2p: Libp2p
@@ -76,7 +77,7 @@ export interface Stack extends Internals {
 export async function createStack ({ platform, events, key, ...options }: StackOptions): Promise<Stack> {
   let tcp!: TcpTransport
   const circuitAddresses: string[] = []
-  const intake = new Intake(platform.clock, options.maxConnections)
+  const intake = new Intake(platform.clock, events, options.maxConnections)
   const shunned = new Set<string>()
   const libp2p = await createLibp2p({
     start: false,
@@ -97,9 +98,14 @@ export async function createStack ({ platform, events, key, ...options }: StackO
       dialTimeout: DIAL_TIMEOUT
     },
     connectionGater: {
-      denyInboundConnection: async connection => !await intake.admit(connection),
-      denyInboundUpgradedConnection: (_, connection) => {
-        intake.finished(connection)
+      denyInboundConnection: async connection => {
+        if (await intake.admit(connection)) { return false }
+        // One that its dialler gave up was not turned away.
+        if (connection.status === 'open') { events.refuse('connections') }
+        return true
+      },
+      denyInboundUpgradedConnection: (peer, connection) => {
+        intake.finished(connection, peer.toString())
         return false
       },
       denyDialPeer: peer => shunned.has(peer.toString())
@@ -136,6 +142,7 @@ export async function createStack ({ platform, events, key, ...options }: StackO
   return {
     libp2p,
     tcp,
+    intake,
     circuitAddresses,
     dht: libp2p.services.dht as Dht,
     shunned,

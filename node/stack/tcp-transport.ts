@@ -46,10 +46,7 @@ class TcpListener extends TypedEventEmitter<ListenerEvents> implements Listener 
 
   private accept (socket: Socket): void {
     const connection = new SocketConnection(socket, { remoteAddr: this.addressOf(socket.remote), direction: 'inbound', log: this.transport.log })
-    this.upgrader.upgradeInbound(connection, { signal: this.closing.signal }).catch(err => {
-      if (toError(err).name === 'ConnectionDeniedError') { this.transport.events.refuse('connections') }
-      connection.abort(toError(err))
-    })
+    this.upgrader.upgradeInbound(connection, { signal: this.closing.signal }).catch(err => { connection.abort(toError(err)) })
   }
 
   /** Loopback comes first, so that a peer on this host never needs the others. */
