@@ -192,6 +192,15 @@ describe('a stolen hub', () => {
       }
     })
 
+    it('leaves no policy behind in a network that had none', async () => {
+      const { thief, honest, provider } = await theft.setUp()
+      const witness = await theft.foreign(honest)
+      await theft.trade(thief.peer, provider.id, [await thief.document('policy', FAR, { version: 1, policies: [{ tenant: 'default', rules: [] }] })])
+      expect((await witness.request(provider.id, 'whoami')).value).to.include({ code: 'DENIED' })
+      await theft.retire()
+      expect((await witness.request(provider.id, 'whoami')).value).to.equal('foreign')
+    })
+
     it('keeps nobody out that it revoked since, and lets nobody back that it had revoked before', async () => {
       let outcast!: ForeignPeer
       const { thief, honest, provider } = await theft.setUp(async stolen => {
