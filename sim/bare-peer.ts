@@ -22,13 +22,15 @@ const soon = (): AbortSignal => AbortSignal.timeout(DIAL_TIMEOUT)
 
 /** A libp2p node that says whatever a scenario tells it to, as no agent would. */
 export class BarePeer implements Program {
+  /** How many of its calls have ended, in whatever way. */
+  answered = 0
   private lanes = 0
 
   static async start (sim: Sim, hub: Hub, name: string): Promise<BarePeer> {
     return sim.program(name, async (platform, events) => {
       const { clock, random } = platform
       const key = new SigningKey(random.bytes(SEED_BYTES))
-      return new BarePeer(key.id, hub, clock, await createLibp2p({
+      return new BarePeer(key, hub, clock, await createLibp2p({
         privateKey: key.forLibp2p(),
         transports: [({ logger }) => new TcpTransport(platform, events, logger, false)],
         connectionEncrypters: [noise({ crypto: noiseCrypto(random) })],
@@ -38,7 +40,11 @@ export class BarePeer implements Program {
     })
   }
 
-  private constructor (readonly id: string, private readonly hub: Hub, private readonly clock: Clock, private readonly libp2p: Libp2p) {}
+  private constructor (readonly key: SigningKey, private readonly hub: Hub, private readonly clock: Clock, private readonly libp2p: Libp2p) {}
+
+  get id (): string {
+    return this.key.id
+  }
 
   /** Resolves to its credential. */
   async enrol (invite: string, name: string): Promise<Buffer> {
@@ -57,7 +63,8 @@ export class BarePeer implements Program {
       const wire: Wire = new Wire(stream, this.clock, {
         heard () {},
         closed: error => { reject(error ?? new Error('the channel closed')) },
-        frame ([kind], value) {
+        frame: ([kind], value) => {
+          this.answered += Number(kind === Frame.RESULT || kind === Frame.ERROR || kind === Frame.REFUSED)
           if (kind === Frame.RESULT) { resolve(value) }
           if (kind === Frame.ERROR || kind === Frame.REFUSED) { reject(new Error(JSON.stringify(value))) }
           if (kind !== Frame.OPENED) { return }
@@ -67,6 +74,14 @@ export class BarePeer implements Program {
       })
       wire.send([Frame.OPEN, 'bare', ++this.lanes, 'normal'])
     })
+  }
+
+  /** Opens a stream of any protocol, and writes the bytes as they are. */
+  async write (id: string, protocol: string, bytes: Uint8Array): Promise<void> {
+    const stream = await openStream(await this.dial(id), protocol, soon())
+    stream.addEventListener('message', () => {})
+    stream.send(bytes)
+    await stream.close({ signal: soon() })
   }
 
   async stop (): Promise<void> {

@@ -87,6 +87,12 @@ export function * revive (tx: Tx, task: Sent): Sql {
   tx.outbox.put(Object.assign(task, { last, pin: undefined, cancelling: undefined, queue: ROUTE + task.target, due: tx.now }))
 }
 
+/** Nothing undoes a success, whether or not it comes in the same report. */
+function upToSuccess (entries: Report['entries']): Report['entries'] {
+  const at = entries.findIndex(([type]) => type === 'succeeded')
+  return at === -1 ? entries : entries.slice(0, at + 1)
+}
+
 /** Takes in a provider's report. Returns false if it is not that member's to make. */
 export function * hear (tx: Tx, { id, round, from, entries }: Report, reporter: Credential): Sql<boolean> {
   const task = yield * tx.outbox.get(id)
@@ -95,7 +101,7 @@ export function * hear (tx: Tx, { id, round, from, entries }: Report, reporter: 
   const isReplica = pin.store !== pin.peer && reporter.name === pin.name && reporter.tenant === task.wanted.tenant
   if (reporter.id !== pin.peer && !isReplica) { return false }
   const isAhead = from > pin.heard
-  const news = isAhead ? [] : entries.slice(pin.heard - from)
+  const news = isAhead ? [] : upToSuccess(entries.slice(pin.heard - from))
   // A dead letter lives again if its provider turns out to have got further, or is told to retry it.
   if (hasEnded(task.state) && news.length === 0 && !isAhead) { return true }
   pin.contact = tx.now
