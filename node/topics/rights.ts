@@ -24,6 +24,7 @@ export class Rights {
   }
 
   private ask (who: Credential, grant: 'publish' | 'subscribe', target: string): ReachError | undefined {
+    if (who.kind !== 'agent') { return new ReachError('DENIED', `a ${who.kind} may not ${grant}.`) }
     const refusal = this.policy.current.refusal(who, grant, target)
     return refusal && toReachError(this.policy.denied(refusal, who, target))
   }
