@@ -56,6 +56,8 @@ export async function switchTelemetry (state, isOn) {
 }
 
 export function heldMemory () {
+  // The first collection leaves dead buffers to be swept later.
+  globalThis.gc()
   globalThis.gc()
   const { heapUsed, external } = process.memoryUsage()
   return heapUsed + external

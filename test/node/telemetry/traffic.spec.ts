@@ -53,6 +53,18 @@ describe('traffic', () => {
     expect((await hub.traffic({ agent: 'walled' })).flows.map(({ path }) => path)).to.deep.equal(['relay'])
   })
 
+  it('costs an agent that has gone idle no more bytes than one that never worked', async () => {
+    const unused = await sim.agent({ name: 'unused' })
+    await unused.provide('other', () => 1)
+    await oneBadIn(100)
+    await Promise.all([hub.traffic({ agent: 'provider' }), hub.traces({ agent: 'provider' })])
+    await sim.advance(1000)
+    const before = [provider, unused].map(agent => sim.traffic(agent).bytes)
+    await sim.advance(120_000)
+    const [worked, idle] = [provider, unused].map((agent, index) => (sim.traffic(agent).bytes - before[index]) / 120)
+    expect(worked).to.be.closeTo(idle, 5).and.below(50)
+  })
+
   it('is told at most once a second, only after calls, and once more at the stop', async () => {
     await oneBadIn(5)
     await hub.traffic()
