@@ -15,6 +15,7 @@ import { Stage } from './stage.ts'
 import type { Replayed } from './episode.ts'
 import type { Received, Recording } from './recording.ts'
 import type { Agent } from '../../node/interface.ts'
+import type { CapabilityMap } from '../../node/schema-types.ts'
 
 /** The virtual time that a program has to start in, before the first thing that it is fed. */
 const START_TIME = MINUTE
@@ -80,7 +81,7 @@ export async function replay (file: string, options: ReplayOptions = {}): Promis
   process.on('unhandledRejection', failed).on('uncaughtException', failed)
   try {
     const stage = new Stage(sim, await sim.hub(), recording, episodes)
-    const feeder = await sim.agent({ name: 'replay', tenant: recording.start.tenant })
+    const feeder = await sim.agent<CapabilityMap>({ name: 'replay', tenant: recording.start.tenant })
     options.onImport?.(program)
     // Its top level may never end.
     import(pathToFileURL(resolve(program)).href).catch(failed)
