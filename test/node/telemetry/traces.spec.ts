@@ -150,6 +150,15 @@ describe('a trace', () => {
     }
   })
 
+  it('names the rule that allowed or denied a run', async () => {
+    await hub.applyPolicy({ policies: [{ tenant: 'ruled', rules: [{ action: 'allow', role: 'bank', provide: 'refund' }, { action: 'allow', role: 'clerk', capabilities: 'refund', condition: 'input < 100', name: 'small' }] }] })
+    const [bank, clerk] = [await sim.agent({ name: 'bank', tenant: 'ruled', roles: ['bank'] }), await sim.agent({ name: 'clerk', tenant: 'ruled', roles: ['clerk'] })]
+    await bank.provide('refund', () => 1)
+    const allowed = await traceOf(async options => clerk.call('refund', 5, options))
+    const denied = await traceOf(async options => failure(clerk.call('refund', 500, options), 'DENIED'))
+    expect([allowed, denied].map(({ spans: [, run] }) => [run.rule, run.error?.code])).to.deep.equal([['small', undefined], ['ruled#default', 'DENIED']])
+  })
+
   it('is refused by name if the id is malformed or unknown', async () => {
     expect((await failure(hub.trace('xyz'), 'INVALID_INPUT')).message).to.match(/"xyz" is not a trace id/)
     expect((await failure(hub.trace('a'.repeat(32)), 'INVALID_INPUT')).details).to.deep.equal({ reason: 'unknown trace' })
