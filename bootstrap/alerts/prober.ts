@@ -31,6 +31,8 @@ interface Subject extends ProbeReport {
 /** Probes each provider that has joined this hub. */
 export class Prober {
   private readonly subjects = new Map<string, Subject>()
+  /** The ids of the subjects that are offline, by tenant and name. */
+  private readonly vanished = new Map<string, Set<string>>()
   /** Those that stopped in good order. */
   private readonly left = new WeakSet<Entry>()
 
@@ -51,7 +53,10 @@ export class Prober {
     if (entry === undefined) { return }
     if (entry.presence === 'offline' && this.isJoined(id)) { this.left.add(entry) } else { this.left.delete(entry) }
     if (subject !== undefined && subject.due !== Infinity) { subject.due = 0 }
-    if (entry.presence === 'online') { this.replace(entry.card.credential) }
+    const { credential } = entry.card
+    const key = `${credential.tenant}/${credential.name}`
+    if (entry.presence === 'online') { this.replace(credential) }
+    if (entry.presence === 'offline' && subject !== undefined) { this.vanished.set(key, (this.vanished.get(key) ?? new Set<string>()).add(id)) }
   }
 
   /** Sends the probes that are due. `period` is the time between calls. */
@@ -62,7 +67,12 @@ export class Prober {
     }
     const due: Subject[] = []
     for (const [id, subject] of this.subjects) {
-      if (this.directory.entries.get(id) !== subject.entry || !this.isOurs(subject.entry)) { this.subjects.delete(id) } else if (subject.due <= now) { due.push(subject) }
+      if (this.directory.entries.get(id) !== subject.entry || !this.isOurs(subject.entry)) {
+        this.subjects.delete(id)
+        this.unlist(id, subject.entry.card.credential)
+      } else if (subject.due <= now) {
+        due.push(subject)
+      }
     }
     // Those under suspicion go first, so that an alert is not held up by the size of the network.
     const isSuspect = ({ missed }: Subject): number => Number(missed > 0 && missed < MISSED_PROBES)
@@ -77,13 +87,16 @@ export class Prober {
 
   /** An agent that keeps no data comes back from a crash under a new id. */
   private replace ({ id, name, tenant }: Credential): void {
-    if (this.subjects.has(id)) { return }
-    for (const [known, { entry: { presence, card: { credential } } }] of this.subjects) {
-      if (presence === 'offline' && credential.name === name && credential.tenant === tenant) {
-        this.subjects.delete(known)
-        return
-      }
-    }
+    const namesakes = this.vanished.get(`${tenant}/${name}`)
+    const gone = this.subjects.has(id) ? id : namesakes?.values().next().value
+    if (gone === undefined) { return }
+    this.unlist(gone, { name, tenant })
+    if (gone !== id) { this.subjects.delete(gone) }
+  }
+
+  private unlist (id: string, { name, tenant }: Pick<Credential, 'name' | 'tenant'>): void {
+    const namesakes = this.vanished.get(`${tenant}/${name}`)
+    if (namesakes?.delete(id) === true && namesakes.size === 0) { this.vanished.delete(`${tenant}/${name}`) }
   }
 
   private async probe (subject: Subject): Promise<void> {
