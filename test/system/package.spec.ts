@@ -2,11 +2,13 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
+import { publint } from 'publint'
+import ts from 'typescript'
 import { blocksOf, npmScripts } from '../docs/blocks.ts'
 import { Reader } from '../docs/reader.ts'
-import { TestProcess } from '../fixtures/process.ts'
+import { ROOT, TestProcess } from '../fixtures/process.ts'
 
-describe('the packed package, installed into an empty folder', function () {
+describe('the packed package, installed into an empty folder with no compiler', function () {
   this.timeout(300_000)
   let folder: string
   let reader: Reader
@@ -14,9 +16,10 @@ describe('the packed package, installed into an empty folder', function () {
   before(async () => {
     folder = mkdtempSync(join(tmpdir(), 'reach-install-'))
     reader = new Reader(folder)
-    const packed = await new TestProcess('npm', ['pack', '--silent', '--pack-destination', folder]).succeeded()
+    // From a git URL, npm first installs all that builds the package, which is too slow for every run.
+    const from = process.env.PACKAGE_URL ?? `./${(await new TestProcess('npm', ['pack', '--silent', '--ignore-scripts', '--pack-destination', folder]).succeeded()).trim()}`
     writeFileSync(join(folder, 'package.json'), '{}')
-    await new TestProcess('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', 'zod', `./${packed.trim()}`], { cwd: folder }).succeeded()
+    await new TestProcess('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', 'zod', from], { cwd: folder, env: { CC: 'false', CXX: 'false' } }).succeeded()
   })
 
   after(async () => {
@@ -42,6 +45,37 @@ describe('the packed package, installed into an empty folder', function () {
     expect(await new TestProcess(process.execPath, ['--input-type=module'], { cwd: folder, input: program }).succeeded()).to.include('Who calls whom')
     expect(readdirSync(join(folder, 'node_modules'))).to.not.include('preact').and.not.include('uplot')
   })
+
+  it('runs the simulator', async () => {
+    expect(await new TestProcess(join(folder, 'node_modules', '.bin', 'reach'), ['sim', 'run', 'lost-reply'], { cwd: folder }).succeeded()).to.include('1 passed, 0 failed')
+  })
+
+  it('is clean by publint', async () => {
+    expect((await publint({ pkgDir: join(folder, 'node_modules', 'agent-reach'), pack: false })).messages).to.deep.equal([])
+  })
+
+  const resolutions = { nodenext: [ts.ModuleKind.NodeNext, ts.ModuleResolutionKind.NodeNext], bundler: [ts.ModuleKind.ESNext, ts.ModuleResolutionKind.Bundler] } as const
+  for (const [name, [module, moduleResolution]] of Object.entries(resolutions)) {
+    it(`has types that resolve under ${name}`, () => {
+      const file = join(folder, `${name}.mts`)
+      writeFileSync(file, `
+        import { createAgent } from 'agent-reach'
+        import { createHub } from 'agent-reach/bootstrap'
+        import { createGateway } from 'agent-reach/gateways'
+        import { createSim } from 'agent-reach/sim'
+        // @ts-expect-error
+        await createAgent({ name: 1 })
+        // @ts-expect-error
+        await createHub({ listen: 1 })
+        // @ts-expect-error
+        await createGateway({ port: 'any' })
+        // @ts-expect-error
+        createSim({ seed: 'one' })`)
+      const program = ts.createProgram([file], { strict: true, noEmit: true, target: ts.ScriptTarget.ESNext, module, moduleResolution, types: ['node'], typeRoots: [join(ROOT, 'node_modules', '@types')] })
+      const ours = program.getSourceFiles().filter(({ fileName }) => fileName === file || /node_modules\/agent-reach\/dist/.test(fileName))
+      expect(ours.flatMap(source => program.getSemanticDiagnostics(source)).map(({ file, messageText }) => `${file?.fileName}: ${ts.flattenDiagnosticMessageText(messageText, '\n')}`)).to.deep.equal([])
+    })
+  }
 
   it('runs the README\'s example', async () => {
     const example = blocksOf('README.md').filter(block => npmScripts(block) === undefined)
