@@ -2,7 +2,6 @@ import { z } from 'zod'
 import { FORWARD } from '../protocols/federation.ts'
 import { quote } from '../protocols/field-path.ts'
 import { SECOND } from '../protocols/limits.ts'
-import { checkIsHub } from '../protocols/membership/trust.ts'
 import { ReachError } from '../protocols/reach-error.ts'
 import type { DirectoryService } from './directory-service.ts'
 import type { Entry } from './directory.ts'
@@ -33,10 +32,7 @@ export class Canvass {
 
   constructor (private readonly parts: { clock: Clock, events: Events, member: Member, service: DirectoryService }) {
     const { services } = parts.member
-    services.provide(FORWARD, async ({ agent, service: name, request }, from) => {
-      checkIsHub(from)
-      return services.request(agent, { name, request: z.unknown(), reply: z.unknown() }, request, { timeout: PATIENCE })
-    })
+    services.provideToHubs(FORWARD, async ({ agent, service: name, request, timeout }) => services.request(agent, { name, request: z.unknown(), reply: z.unknown() }, request, { timeout }))
   }
 
   online (whom: Whom = {}): Entry[] {
@@ -53,7 +49,7 @@ export class Canvass {
   async ask<Request extends z.ZodType, Reply extends z.ZodType> ({ hub, card: { id } }: Entry, service: Service<Request, Reply>, request: z.input<Request>, timeout = PATIENCE): Promise<z.output<Reply>> {
     const { services, id: here } = this.parts.member
     if (hub === here) { return services.request(id, service, request, { timeout }) }
-    return service.reply.parse(await services.request(hub, FORWARD, { agent: id, service: service.name, request }, { timeout }))
+    return service.reply.parse(await services.request(hub, FORWARD, { agent: id, service: service.name, request, timeout }, { timeout }))
   }
 
   /** Hands each answer to `heard` as it comes, so that they need not all be held. Resolves to the agents that gave none in time. */

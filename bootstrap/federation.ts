@@ -38,8 +38,8 @@ export class Federation {
 
   constructor (private readonly parts: FederationParts) {
     const { member, journal } = parts
-    member.services.provide(TELL, (news, from) => {
-      if (from.kind !== 'hub' || parts.trust.isRevoked(from.id)) { throw denial('stranger', 'only a hub shares its directory.') }
+    member.services.provideToHubs(TELL, (news, from) => {
+      if (parts.trust.isRevoked(from.id)) { throw denial('stranger', 'a revoked hub shares no directory.') }
       return parts.actor.as(`hub/${from.id}`, () => this.hear(news, from.id))
     })
     member.documents.onChange(() => { this.link() })

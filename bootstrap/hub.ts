@@ -103,7 +103,7 @@ export class ReachHub implements Hub {
     this.id = authority.key.id
     this.network = authority.trust.network
     this.isNewNetwork = authority.isNewNetwork
-    this.#routes = new RouteInspector(parts.member, parts.service.directory)
+    this.#routes = new RouteInspector(parts.canvass)
     this.tasks = new TaskInspector(parts.canvass)
     this.#startedAt = platform.clock.monotonic()
   }

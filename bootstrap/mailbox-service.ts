@@ -2,7 +2,6 @@ import { admitsTenant } from '../protocols/card.ts'
 import { every } from '../protocols/clock.ts'
 import { SECOND } from '../protocols/limits.ts'
 import { ABSENT, COLLECT, DEPOSIT, RECALL, RING } from '../protocols/mailbox.ts'
-import { denial } from '../protocols/membership/trust.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
 import { Mailbox } from './mailbox.ts'
 import type { Directory } from './directory.ts'
@@ -38,8 +37,7 @@ export class MailboxService {
     })
     services.provide(RECALL, ({ to, letters }, from) => mailbox.recall(from.id, to, letters))
     services.provide(COLLECT, ({ done }, from) => mailbox.collect(from.id, done))
-    services.provide(RING, (ring, from) => {
-      if (from.kind !== 'hub') { throw denial('stranger', 'only a hub rings.') }
+    services.provideToHubs(RING, ring => {
       services.request(ring.to, RING, ring).catch(() => {})
     })
     services.provide(ABSENT, (interest, from) => directory.catalog.absent(interest, from.tenant).slice(0, MAX_ABSENT).map(({ card }) => card.signed))

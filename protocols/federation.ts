@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { service } from './call/service.ts'
 import { presence } from './directory.ts'
+import { MINUTE } from './limits.ts'
 import { inviteContent } from './membership/invite.ts'
 import { markSchema } from './membership/retirement.ts'
 import { peerId, plainName } from './names.ts'
@@ -71,4 +72,9 @@ export const TELL = service('$hubs.tell', z.object({
 }))
 
 /** From one hub to the hub that an agent is joined to, which passes the request on and returns the answer. */
-export const FORWARD = service('$hub.forward', z.object({ agent: z.string().max(256), service: z.templateLiteral(['$', z.string().max(256)]), request: z.unknown() }), z.unknown())
+export const FORWARD = service('$hub.forward', z.object({
+  agent: z.string().max(256),
+  service: z.templateLiteral(['$', z.string().max(256)]),
+  request: z.unknown(),
+  timeout: z.number().positive().max(MINUTE)
+}), z.unknown())

@@ -1,8 +1,7 @@
 import { z } from 'zod'
 import { service } from './call/service.ts'
 import { jsonObject } from './card.ts'
-import { intentQuery } from './catalog.ts'
-import { capabilityName, peerId, plainName } from './names.ts'
+import { capabilityName, plainName } from './names.ts'
 
 /** What one caller has seen of one provider's capability. A measure is absent until there is one. */
 const measures = z.object({
@@ -75,6 +74,3 @@ export type RouteQuery = z.output<typeof routeQuery>
 /** From a hub to an agent, which alone knows what it has measured. */
 export const EXPLAIN = service('$route.explain', routeQuery, explanation)
 export const INSPECT = service('$route.inspect', z.unknown(), z.array(cached))
-
-/** From a hub to the one that the agent has joined, which asks the agent. With no query it inspects. */
-export const ASK_AGENT = service('$route.ask', z.object({ agent: peerId, query: routeQuery.or(intentQuery).optional() }), z.unknown())

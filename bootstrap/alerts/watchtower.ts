@@ -2,7 +2,6 @@ import { z } from 'zod'
 import { MISSED, REPEAT, SHARE_ALERTS, TROUBLES, alert, concern } from '../../protocols/alerts.ts'
 import { every } from '../../protocols/clock.ts'
 import { SECOND } from '../../protocols/limits.ts'
-import { denial } from '../../protocols/membership/trust.ts'
 import { messageOf } from '../../protocols/reach-error.ts'
 import { Board } from './board.ts'
 import { expiring, missedProbes, reported } from './concerns.ts'
@@ -61,8 +60,7 @@ export class Watchtower {
     }
     services.provide(TROUBLES, (troubles, from) => { board.hold(from.id, reported(troubles, from, providerOf), HELD) })
     services.provide(MISSED, (interest, from) => { this.misses.add(interest, from) })
-    services.provide(SHARE_ALERTS, ({ concerns, webhook }, from) => {
-      if (from.kind !== 'hub') { throw denial('stranger', 'only a hub shares its alerts.') }
+    services.provideToHubs(SHARE_ALERTS, ({ concerns, webhook }, from) => {
       this.othersWebhooks.set(from.id, webhook)
       board.hold(from.id, concerns, HELD, false)
     })

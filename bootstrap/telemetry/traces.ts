@@ -3,7 +3,6 @@ import { checkSettings, settings } from '../../node/options.ts'
 import { findSpans } from '../../node/telemetry/find-spans.ts'
 import { Ring } from '../../node/telemetry/ring.ts'
 import { quote } from '../../protocols/field-path.ts'
-import { checkIsHub } from '../../protocols/membership/trust.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { LEAVE_SPANS, MAX_SPANS, SPANS, readTraceparent } from '../../protocols/trace.ts'
 import { isAmong } from '../canvass.ts'
@@ -52,10 +51,7 @@ export class Traces {
       for (const span of spans) { this.left.add(new Heard(span, agent, clock.monotonic())) }
       return null
     })
-    services.provide(SPANS, (query, from) => {
-      checkIsHub(from)
-      return this.findLeft(query).map(({ span, agent, startedAt }) => ({ ...span, agent, age: clock.monotonic() - startedAt }))
-    })
+    services.provideToHubs(SPANS, query => this.findLeft(query).map(({ span, agent, startedAt }) => ({ ...span, agent, age: clock.monotonic() - startedAt })))
   }
 
   async search (given: TraceQuery): Promise<TraceList> {

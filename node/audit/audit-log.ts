@@ -3,7 +3,6 @@ import { z } from 'zod'
 import { AUDIT_VERSION, SEARCH_AUDIT } from '../../protocols/audit.ts'
 import { sleep } from '../../protocols/clock.ts'
 import { KiB, MiB } from '../../protocols/limits.ts'
-import { checkIsHub } from '../../protocols/membership/trust.ts'
 import { messageOf } from '../../protocols/reach-error.ts'
 import { LinesFile, halvesOf } from '../lines-file.ts'
 import { settings } from '../options.ts'
@@ -62,10 +61,7 @@ export class AuditLog {
 
   constructor (private readonly parts: AuditLogParts) {
     this.files = parts.folder === false ? memoryFiles() : parts.platform.storage
-    parts.member.services.provide(SEARCH_AUDIT, async (search, from) => {
-      checkIsHub(from)
-      return this.search(search)
-    })
+    parts.member.services.provideToHubs(SEARCH_AUDIT, async search => this.search(search))
   }
 
   write (lines: NewLine[]): void {

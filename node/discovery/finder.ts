@@ -53,8 +53,7 @@ export class Finder {
   private source?: string
 
   constructor (private readonly parts: FinderParts) {
-    parts.member.services.provide(CHANGED, ({ listings, revocations }, from) => {
-      if (from.kind !== 'hub') { throw denial('stranger', 'only a hub pushes changes.') }
+    parts.member.services.provideToHubs(CHANGED, ({ listings, revocations }, from) => {
       this.revoke(revocations)
       if (from.id === this.source) { this.apply(listings) }
     })

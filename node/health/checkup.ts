@@ -2,7 +2,6 @@ import { MAX_FAILING, MAX_REASON, MISSED_PROBES, PROBE } from '../../protocols/a
 import { waitUpTo } from '../../protocols/clock.ts'
 import { MINUTE, SECOND } from '../../protocols/limits.ts'
 import { maskText } from '../../protocols/masking.ts'
-import { denial } from '../../protocols/membership/trust.ts'
 import { messageOf } from '../../protocols/reach-error.ts'
 import type { Clock, Timer } from '../../protocols/clock.ts'
 import type { Publisher } from '../discovery/publisher.ts'
@@ -37,10 +36,7 @@ export class Checkup {
 
   start (): void {
     const { services, stopped } = this.parts.member
-    services.provide(PROBE, async (_, from) => {
-      if (from.kind !== 'hub') { throw denial('stranger', 'only a hub may probe.') }
-      return this.examine()
-    })
+    services.provideToHubs(PROBE, async () => this.examine())
     stopped.addEventListener('abort', () => { this.timer?.cancel() })
   }
 

@@ -1,6 +1,5 @@
 import { CATALOG_CHANGED, MAX_CATALOGS } from '../../protocols/catalog.ts'
 import { quote } from '../../protocols/field-path.ts'
-import { denial } from '../../protocols/membership/trust.ts'
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import { ROUTING_DOCUMENT, Vocabulary, routingRules } from '../../protocols/routing-rules.ts'
 import { CatalogCopy } from './catalog-copy.ts'
@@ -55,8 +54,7 @@ export class Asker {
     this.naming = { aliases, synonyms }
     void new Matcher(this.naming)
     member.documents.follow(ROUTING_DOCUMENT, document => { this.adopt(document) })
-    member.services.provide(CATALOG_CHANGED, ({ tenant }, from) => {
-      if (from.kind !== 'hub') { throw denial('stranger', 'only a hub pushes changes.') }
+    member.services.provideToHubs(CATALOG_CHANGED, ({ tenant }) => {
       this.desks.get(tenant)?.copy.outdate()
     })
     events.on('hub', ({ connected }) => { if (connected) { this.desks.forEach(({ copy }) => { copy.outdate() }) } })

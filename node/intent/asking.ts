@@ -1,6 +1,5 @@
 import { z } from 'zod'
 import { EXPLAIN_INTENT } from '../../protocols/catalog.ts'
-import { denial } from '../../protocols/membership/trust.ts'
 import { capabilityName, plainName } from '../../protocols/names.ts'
 import { ReachError, codeOf } from '../../protocols/reach-error.ts'
 import { INPUT, decode, encode } from '../../protocols/value/codec.ts'
@@ -47,10 +46,7 @@ export class Asking {
   }
 
   constructor (private readonly parts: AskerParts, private readonly verbs: () => Verbs) {
-    parts.member.services.provide(EXPLAIN_INTENT, async ({ text, tenant }, from) => {
-      if (from.kind !== 'hub') { throw denial('stranger', 'only a hub may look at how an agent routes.') }
-      return this.explain(text, { tenant })
-    })
+    parts.member.services.provideToHubs(EXPLAIN_INTENT, async ({ text, tenant }) => this.explain(text, { tenant }))
   }
 
   /** Aliases that contradict each other are refused now, and not by the first `ask`. */

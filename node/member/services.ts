@@ -1,5 +1,6 @@
 import { toFailure } from '../../protocols/failure.ts'
 import { DIAL_TIMEOUT } from '../../protocols/limits.ts'
+import { denial } from '../../protocols/membership/trust.ts'
 import { INPUT, encode } from '../../protocols/value/codec.ts'
 import type { Route } from '../../protocols/call/call.ts'
 import type { Caller } from '../../protocols/call/caller.ts'
@@ -10,6 +11,7 @@ import type { Credential } from '../../protocols/membership/credential.ts'
 import type { z } from 'zod'
 
 type Answer = (request: unknown, from: Credential) => unknown
+type Answerer<Request extends z.ZodType, Reply extends z.ZodType> = (request: z.output<Request>, from: Credential) => z.input<Reply> | Promise<z.input<Reply>>
 
 export interface RequestOptions {
   /** Default: the dial timeout. */
@@ -25,8 +27,16 @@ export class Services {
 
   constructor (private readonly caller: Caller) {}
 
-  provide<Request extends z.ZodType, Reply extends z.ZodType> (service: Service<Request, Reply>, answer: (request: z.output<Request>, from: Credential) => z.input<Reply> | Promise<z.input<Reply>>): void {
+  provide<Request extends z.ZodType, Reply extends z.ZodType> (service: Service<Request, Reply>, answer: Answerer<Request, Reply>): void {
     this.answers.set(service.name, (request, from) => answer(service.request.parse(request), from))
+  }
+
+  /** As `provide`, for a service that only hubs may use. Nobody else's request is read. */
+  provideToHubs<Request extends z.ZodType, Reply extends z.ZodType> (service: Service<Request, Reply>, answer: Answerer<Request, Reply>): void {
+    this.answers.set(service.name, (request, from) => {
+      if (from.kind !== 'hub') { throw denial('stranger', `only a hub may use ${service.name}.`) }
+      return answer(service.request.parse(request), from)
+    })
   }
 
   async request<Request extends z.ZodType, Reply extends z.ZodType> (peer: string, service: Service<Request, Reply>, request: z.input<Request>, options: RequestOptions = {}): Promise<z.output<Reply>> {

@@ -1,7 +1,6 @@
 import { z } from 'zod'
 import { MiB, SECOND } from '../../protocols/limits.ts'
 import { RING } from '../../protocols/mailbox.ts'
-import { denial } from '../../protocols/membership/trust.ts'
 import { ReachError, codeOf, messageOf } from '../../protocols/reach-error.ts'
 import { NO_STORE, OPERATE, POST, isOnDisk } from '../../protocols/task.ts'
 import { OTHER } from '../telemetry/tallies.ts'
@@ -77,16 +76,13 @@ export class Tasks {
     this.courier = new Courier({ platform, events, member, identity, hub: () => discovery.hubLink.hub, receive: async (post, from, byMail) => this.receive(post, from, byMail) })
     this.submissions = new Submissions({ clock, random, events, member, identity, discovery, sessions: parts.sessions, tracer: parts.tracer, desk: onDisk => this.desk(onDisk) })
     this.control = new Control({ deskIfAny: onDisk => this.deskIfAny(onDisk), provides: capability => parts.provider().provisions.has(capability) })
-    const fromHub = ({ kind }: Credential): void => { if (kind !== 'hub') { throw denial('stranger', 'only a hub may ask that.') } }
     // A task that stays, since the store failed, is refused when its turn comes.
     member.policy.onChange(() => { this.eachDesk(({ worker }) => { worker.review().catch(() => {}) }) })
     member.services.provide(POST, async (post, from) => this.receive(post, from, false))
-    member.services.provide(RING, ({ hub }, from) => {
-      fromHub(from)
+    member.services.provideToHubs(RING, ({ hub }) => {
       void this.courier.collect(hub)
     })
-    member.services.provide(OPERATE, async (request, from) => {
-      fromHub(from)
+    member.services.provideToHubs(OPERATE, async request => {
       if (request.verb === 'list') { return this.control.list(request.query) }
       return request.verb === 'retry' ? this.control.retry(request.id, { move: request.move }) : this.control[request.verb](request.id)
     })

@@ -1,4 +1,3 @@
-import { checkIsHub } from '../../protocols/membership/trust.ts'
 import { SPANS } from '../../protocols/trace.ts'
 import { TRAFFIC } from '../../protocols/traffic.ts'
 import { Counts } from './counts.ts'
@@ -41,12 +40,8 @@ function lastMinute (tallies: Tallies, most: number, { tracer, pathTo }: Telemet
 
 /** Lets an operator, through a hub, read this agent's spans and traffic. */
 export function serveReports ({ member, telemetry, provider }: { member: Member, telemetry: Telemetry, provider: Provider }): void {
-  member.services.provide(SPANS, (query, from) => {
-    checkIsHub(from)
-    return telemetry.tracer.find(query)
-  })
-  member.services.provide(TRAFFIC, ({ flows }, from) => {
-    checkIsHub(from)
+  member.services.provideToHubs(SPANS, query => telemetry.tracer.find(query))
+  member.services.provideToHubs(TRAFFIC, ({ flows }) => {
     const turnstiles = [...provider.provisions.values()].map(({ turnstile }) => turnstile)
     return {
       served: lastMinute(telemetry.served.tallies, flows, telemetry),

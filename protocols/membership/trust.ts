@@ -129,8 +129,3 @@ export class Trust {
     return Math.min(expires, (this.retired.get(issuer)?.at ?? Infinity) + CREDENTIAL_LIFE)
   }
 }
-
-/** For a service that only hubs may use. `what` ends the sentence "only a hub may…". */
-export function checkIsHub ({ kind }: Pick<Credential, 'kind'>, what = 'ask that'): void {
-  if (kind !== 'hub') { throw denial('stranger', `only a hub may ${what}.`) }
-}

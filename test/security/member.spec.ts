@@ -48,7 +48,6 @@ describe('a member that breaks the rules', () => {
         ...ofBoth,
         '$hubs.tell': { fresh: true, facts: [], cursor: 0, sightings: [], level: false, documents: '' },
         '$hub.forward': { agent: bank.id, service: '$route.inspect', request: null },
-        '$route.ask': { agent: bank.id },
         '$alerts.share': { concerns: [] }
       }
     }
