@@ -1,6 +1,6 @@
 import { MAX_TROUBLES, MISSED, REPEAT, TROUBLES } from '../../protocols/alerts.ts'
 import { SECOND } from '../../protocols/limits.ts'
-import { Recent } from '../routing/recent.ts'
+import { BoundedMap } from '../bounded-map.ts'
 import type { Troubles } from '../../protocols/alerts.ts'
 import type { Clock, Timer } from '../../protocols/clock.ts'
 import type { Interest } from '../../protocols/directory.ts'
@@ -28,7 +28,7 @@ export interface ComplaintsParts {
 
 /** Tells the hub of the troubles that only this agent can see. With none, it sends nothing and holds no timer. */
 export class Complaints {
-  private readonly missedAt = new Recent<string, number>(MAX_TROUBLES)
+  private readonly missedAt = new BoundedMap<string, number>(MAX_TROUBLES)
   private told = { text: NONE, at: -Infinity }
   private next?: { timer: Timer, at: number }
 

@@ -1,4 +1,4 @@
-import QuickLRU from 'quick-lru'
+import { BoundedMap } from '../bounded-map.ts'
 import { sameTexts } from './catalog.ts'
 import { MeaningSpace, PROBES, sum, unit } from './meaning-space.ts'
 import { answerWithin } from './patience.ts'
@@ -30,7 +30,7 @@ function textsOf ({ name, description, examples }: Required<Capability>): string
 
 /** Keeps an embedder's vectors for the catalog and for recent intents. */
 export class Embeddings {
-  private readonly intents = new QuickLRU<string, Promise<Float32Array>>({ maxSize: CACHED_INTENTS })
+  private readonly intents = new BoundedMap<string, Promise<Float32Array>>(CACHED_INTENTS)
   private readonly placed = new Map<string, { capability: Required<Capability>, direction?: Float32Array }>()
   private waiting: Array<Required<Capability>> = []
   private space?: MeaningSpace
@@ -83,9 +83,9 @@ export class Embeddings {
       if (this.inFlight >= MAX_IN_FLIGHT) { throw new Error(`${MAX_IN_FLIGHT} intents are waiting for it already`) }
       this.inFlight++
       vector = this.embed([text]).then(([only]) => only).finally(() => { this.inFlight-- })
-      this.intents.set(text, vector)
       vector.catch(() => this.intents.delete(text))
     }
+    this.intents.set(text, vector)
     return vector
   }
 

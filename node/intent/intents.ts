@@ -1,8 +1,8 @@
-import QuickLRU from 'quick-lru'
 import { lengthOf } from '../../protocols/catalog.ts'
 import { sleep } from '../../protocols/clock.ts'
 import { messageOf, ReachError } from '../../protocols/reach-error.ts'
 import { sharedController } from '../../protocols/shared-controller.ts'
+import { BoundedMap } from '../bounded-map.ts'
 import { mergeCatalog, sameTexts } from './catalog.ts'
 import { Embeddings } from './embeddings.ts'
 import { Matcher } from './matcher.ts'
@@ -50,7 +50,7 @@ export class Intents {
   private matcher: Matcher
   private readonly embeddings?: Embeddings
   private readonly stopping = sharedController()
-  private readonly confirmed = new QuickLRU<string, string[]>({ maxSize: CONFIRMED.capabilities })
+  private readonly confirmed = new BoundedMap<string, string[]>(CONFIRMED.capabilities)
   private offered = new Map<string, Required<Capability>>()
   private unindexed: Array<Required<Capability>> = []
   private turn?: Promise<void>

@@ -6,6 +6,7 @@ import { DIAL_TIMEOUT, SECOND } from '../../protocols/limits.ts'
 import { openStream } from '../../protocols/membership/exchange.ts'
 import { denial } from '../../protocols/membership/trust.ts'
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
+import { BoundedMap } from '../bounded-map.ts'
 import { Circuits } from './circuits.ts'
 import { dialRace } from './dial-race.ts'
 import { adviceFor, directWays, inOrder, labelOf, ownRevocation, relayedWays, unreachable } from './ways.ts'
@@ -43,7 +44,7 @@ export class Paths {
   onAdmitted?: (connection: Connection) => void
   private readonly dials = new Map<string, Promise<Connection>>()
   /** The way that last reached each peer, oldest first. */
-  private readonly worked = new Map<string, string>()
+  private readonly worked = new BoundedMap<string, string>(MAX_REMEMBERED)
   /** Connections that left a request unanswered. */
   private readonly doubted = new WeakSet<Connection>()
   private readonly unused = new WeakSet<Connection>()
@@ -165,9 +166,7 @@ export class Paths {
     }))
     const outcome = await dialRace(runners, this.parts.platform.clock, this.parts.stopped)
     if ('errors' in outcome) { throw ownRevocation(ways, outcome.errors, this.parts.trust) ?? unreachable(at, ways, outcome.errors, worked) }
-    this.worked.delete(peer)
     this.worked.set(peer, outcome.winner.key)
-    if (this.worked.size > MAX_REMEMBERED) { this.worked.delete(this.worked.keys().next().value ?? peer) }
     return outcome.connection
   }
 

@@ -1,5 +1,5 @@
+import { BoundedMap } from '../bounded-map.ts'
 import { Turnstile } from '../providing/turnstile.ts'
-import { Recent } from '../routing/recent.ts'
 import type { Quota } from './quota.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { Events } from '../../protocols/events.ts'
@@ -50,10 +50,10 @@ class Bucket implements Pace, Limits {
 
 /** What each caller has spent at this provider. */
 export class Quotas {
-  private readonly buckets: Recent<string, Bucket>
+  private readonly buckets: BoundedMap<string, Bucket>
 
   constructor (private readonly parts: { clock: Clock, events: Events }) {
-    this.buckets = new Recent(MAX_BUCKETS, bucket => { if (!bucket.isFresh) { parts.events.refuse('quota buckets') } })
+    this.buckets = new BoundedMap(MAX_BUCKETS, bucket => { if (!bucket.isFresh) { parts.events.refuse('quota buckets') } })
   }
 
   /** Calls `start` when the caller's quota lets the run go on, or refuses the run. */

@@ -1,5 +1,5 @@
 import { SESSION_IDLE } from '../../protocols/session.ts'
-import { Recent } from './recent.ts'
+import { BoundedMap } from '../bounded-map.ts'
 import type { Candidate } from './candidate.ts'
 import type { Judge, Standing } from './rotation.ts'
 import type { Clock } from '../../protocols/clock.ts'
@@ -57,10 +57,10 @@ export function homeOf (session: string, candidates: Candidate[], judge: Judge, 
 
 /** Where this caller's live sessions are, so that a provider that joins takes none of them. */
 export class Pins {
-  private readonly pins: Recent<string, Pin>
+  private readonly pins: BoundedMap<string, Pin>
 
   constructor (private readonly clock: Clock, events: Events) {
-    this.pins = new Recent(MAX_SESSIONS, pin => { if (this.isLive(pin)) { events.refuse('pinned sessions') } })
+    this.pins = new BoundedMap(MAX_SESSIONS, pin => { if (this.isLive(pin)) { events.refuse('pinned sessions') } })
   }
 
   get (interest: Interest, session: string): string | undefined {

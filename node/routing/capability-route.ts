@@ -1,7 +1,7 @@
 import { toFailure } from '../../protocols/failure.ts'
 import { Choice } from './choice.ts'
 import { miss } from './no-choice.ts'
-import { MAX_TRIES, backoff, isRetried } from './retries.ts'
+import { MAX_TRIES, RETRY_SHARE, backoff, isRetried } from './retries.ts'
 import type { Adapters } from './adapters.ts'
 import type { Home } from './affinity.ts'
 import type { Candidate } from './candidate.ts'
@@ -64,7 +64,7 @@ export class CapabilityRoute extends Choice<RouteParts> implements Route {
   }
 
   start (call: Call): void {
-    this.pool.budget.earn()
+    this.pool.budget.earn(RETRY_SHARE)
     this.proceed(call, call.startedAt)
   }
 

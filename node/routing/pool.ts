@@ -1,6 +1,6 @@
+import { BoundedMap } from '../bounded-map.ts'
 import { Candidate } from './candidate.ts'
-import { Recent } from './recent.ts'
-import { RetryBudget } from './retries.ts'
+import { retryBudget } from './retries.ts'
 import { Rotation } from './rotation.ts'
 import type { Selection } from './selection.ts'
 import type { Failure } from '../../protocols/failure.ts'
@@ -21,10 +21,10 @@ export interface PoolParts {
 
 /** The providers of one capability, as this caller has found them to be. It follows the roster and the policy. */
 export class Pool {
-  readonly budget = new RetryBudget()
+  readonly budget = retryBudget()
   private byId = new Map<string, Candidate>()
   /** One for each selection in use, so that what a card decides is tested once, and not on every call. */
-  private readonly rotations = new Recent<Selection, Rotation>(MAX_ROTATIONS)
+  private readonly rotations = new BoundedMap<Selection, Rotation>(MAX_ROTATIONS)
   private followed?: Offer[]
   private followedLength = 0
   private edition?: Policy

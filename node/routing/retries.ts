@@ -1,13 +1,15 @@
 import { SECOND } from '../../protocols/limits.ts'
+import { TokenBucket } from '../token-bucket.ts'
 import type { Failure } from '../../protocols/failure.ts'
 import type { Random } from '../../protocols/random.ts'
 import type { ErrorCode } from '../../protocols/reach-error.ts'
 
 export const MAX_TRIES = 5
+/** How much of a retry each call earns. */
+export const RETRY_SHARE = 0.15
 
 const FIRST_WAIT = SECOND
 const BURST = 10
-const SHARE = 0.15
 /** So that a caller that makes few calls gets its retries back. */
 const REFILL_EVERY = 10 * SECOND
 
@@ -32,19 +34,6 @@ export function backoff (waits: number, { details }: Failure, random: Random): n
 }
 
 /** Holds retries to a share of calls, so that an outage cannot multiply the load. */
-export class RetryBudget {
-  private tokens = BURST
-  private refilledAt?: number
-
-  earn (): void {
-    if (this.tokens < BURST) { this.tokens += SHARE }
-  }
-
-  trySpend (now: number): boolean {
-    this.tokens = Math.min(BURST, this.tokens + (now - (this.refilledAt ?? now)) / REFILL_EVERY)
-    this.refilledAt = now
-    if (this.tokens < 1) { return false }
-    this.tokens--
-    return true
-  }
+export function retryBudget (): TokenBucket {
+  return new TokenBucket(BURST, REFILL_EVERY)
 }

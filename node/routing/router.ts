@@ -4,13 +4,13 @@ import { toReachError } from '../../protocols/failure.ts'
 import { quote } from '../../protocols/field-path.ts'
 import { CAPABILITY_NAME, CAPABILITY_RULE } from '../../protocols/names.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
+import { BoundedMap } from '../bounded-map.ts'
 import { Pins } from './affinity.ts'
 import { CapabilityRoute } from './capability-route.ts'
 import { Choice } from './choice.ts'
 import { explain, inspect, measuresOf } from './explain.ts'
 import { miss } from './no-choice.ts'
 import { Pool } from './pool.ts'
-import { Recent } from './recent.ts'
 import { Scorer } from './scorer.ts'
 import { Selection, keyOf } from './selection.ts'
 import type { Home } from './affinity.ts'
@@ -33,7 +33,7 @@ export interface Wanted extends Criteria {
 export class Router {
   private readonly parts: RouteParts
   private readonly pools = new WeakMap<Roster, Pool>()
-  private readonly selections = new Recent<string, Selection>(MAX_SELECTIONS)
+  private readonly selections = new BoundedMap<string, Selection>(MAX_SELECTIONS)
   private readonly anyProvider = new Selection({})
 
   constructor (parts: Omit<RouteParts, 'pins' | 'scorer'>, private readonly cache: Cache) {

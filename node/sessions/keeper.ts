@@ -1,7 +1,7 @@
 import { MINUTE, MiB } from '../../protocols/limits.ts'
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import { MAX_HOMES, SESSION_IDLE } from '../../protocols/session.ts'
-import { Recent } from '../routing/recent.ts'
+import { BoundedMap } from '../bounded-map.ts'
 import { Log } from './log.ts'
 import type { Summary } from './log.ts'
 import type { Clock, Timer } from '../../protocols/clock.ts'
@@ -27,7 +27,7 @@ interface Job extends PromiseWithResolvers<Written> {
 /** The sessions that this agent owns. One with no event is only in memory. */
 export class Keeper {
   private readonly log: Log
-  private readonly live = new Recent<string, Summary>(MAX_SESSIONS)
+  private readonly live = new BoundedMap<string, Summary>(MAX_SESSIONS)
   /** Stored sessions whose summary on the disk is behind. Calls thus keep a session alive with one write a minute. */
   private readonly unsaved = new Map<string, Summary>()
   private totals: ReturnType<Log['totals']>

@@ -4,7 +4,7 @@ import { WHERE_IS } from '../../protocols/diagnosis.ts'
 import { toFailure } from '../../protocols/failure.ts'
 import { SECOND } from '../../protocols/limits.ts'
 import { ReachError, codeOf } from '../../protocols/reach-error.ts'
-import { Recent } from '../routing/recent.ts'
+import { BoundedMap } from '../bounded-map.ts'
 import type { Service } from '../../protocols/call/service.ts'
 import type { Trust } from '../../protocols/membership/trust.ts'
 import type { ErrorCode } from '../../protocols/reach-error.ts'
@@ -26,7 +26,7 @@ export interface OwnersParts {
 
 /** Carries requests to the agents that own sessions. */
 export class Owners {
-  private readonly addresses = new Recent<string, string[]>(MAX_OWNERS)
+  private readonly addresses = new BoundedMap<string, string[]>(MAX_OWNERS)
 
   constructor (private readonly parts: OwnersParts) {}
 

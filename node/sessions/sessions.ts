@@ -5,8 +5,8 @@ import { SECOND } from '../../protocols/limits.ts'
 import { peerId } from '../../protocols/names.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { CHOSE, READ, SESSION_IDLE, WRITE, ownership, sessionId } from '../../protocols/session.ts'
+import { BoundedMap } from '../bounded-map.ts'
 import { checkSettings } from '../options.ts'
-import { Recent } from '../routing/recent.ts'
 import { SessionHandle } from './handle.ts'
 import { Keeper, MAX_SESSIONS } from './keeper.ts'
 import { Owners } from './owners.ts'
@@ -40,7 +40,7 @@ export interface SessionsParts {
 export class Sessions {
   private readonly shared: PlaceParts
   /** Other agents' sessions that this one has taken part in. */
-  private readonly joined = new Recent<string, { place: Place, at: number }>(MAX_SESSIONS)
+  private readonly joined = new BoundedMap<string, { place: Place, at: number }>(MAX_SESSIONS)
   private secret?: string
   private listed = { addresses: [] as string[], at: -Infinity }
 

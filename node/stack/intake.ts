@@ -1,8 +1,10 @@
 import { KiB, SECOND } from '../../protocols/limits.ts'
+import { BoundedMap } from '../bounded-map.ts'
 import { SocketConnection } from './socket-connection.ts'
-import { Credit, sourceOf } from './source.ts'
+import { sourceOf, strangerCredit } from './source.ts'
 import type { Clock, Timer } from '../../protocols/clock.ts'
 import type { Events } from '../../protocols/events.ts'
+import type { TokenBucket } from '../token-bucket.ts'
 import type { MultiaddrConnection } from '@libp2p/interface'
 
 /** As many as a slow core finishes well within the dial timeout. Any more, and all of them would miss it. */
@@ -23,7 +25,7 @@ const STRANGER_BYTES = 80 * KiB
 const MEMBER_EARNS = 2
 
 interface Source {
-  credit: Credit
+  credit: TokenBucket
   turns: number
   waiting: Set<Arrival>
   /** Runs while it waits for credit. */
@@ -49,7 +51,7 @@ export class Intake {
   private open = 0
   private turns = 0
   /** Least lately used first. */
-  private readonly sources = new Map<string, Source>()
+  private readonly sources = new BoundedMap<string, Source>(MAX_SOURCES)
   /** Those with a connection waiting and no pause, in the order of their next turns. */
   private readonly line = new Set<Source>()
   private readonly unfinished = new Map<MultiaddrConnection, Arrival>()
@@ -95,7 +97,7 @@ export class Intake {
   /** For a stream of a peer that has shown no credential. False if its address has had too many tries. */
   allowsStream (peer: string): boolean {
     const [arrival] = this.strangers.get(peer) ?? []
-    return arrival === undefined || ++arrival.streams <= FREE_STREAMS || arrival.source.credit.trySpend()
+    return arrival === undefined || ++arrival.streams <= FREE_STREAMS || arrival.source.credit.trySpend(this.clock.monotonic())
   }
 
   /** The peer has shown a credential. */
@@ -113,10 +115,8 @@ export class Intake {
 
   private source ({ remoteAddr }: MultiaddrConnection): Source {
     const key = sourceOf(remoteAddr)
-    const source = this.sources.get(key) ?? { credit: new Credit(this.clock), turns: 0, waiting: new Set() }
-    this.sources.delete(key)
+    const source = this.sources.get(key) ?? { credit: strangerCredit(), turns: 0, waiting: new Set() }
     this.sources.set(key, source)
-    if (this.sources.size > MAX_SOURCES) { this.sources.delete(this.sources.keys().next().value ?? key) }
     return source
   }
 
@@ -156,7 +156,7 @@ export class Intake {
     const [arrival] = source.waiting
     this.line.delete(source)
     if (arrival === undefined || source.pause !== undefined) { return }
-    if (!source.credit.trySpend()) {
+    if (!source.credit.trySpend(this.clock.monotonic())) {
       source.pause = this.clock.after(source.credit.delay, () => { this.resume(source) })
       return
     }

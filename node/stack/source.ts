@@ -1,5 +1,5 @@
 import { SECOND } from '../../protocols/limits.ts'
-import type { Clock } from '../../protocols/clock.ts'
+import { TokenBucket } from '../token-bucket.ts'
 import type { Multiaddr } from '@multiformats/multiaddr'
 
 /** What one address may cost without showing a credential: handshakes and tries at once, and then in each second. */
@@ -17,29 +17,6 @@ export function sourceOf (address: Multiaddr): string {
 }
 
 /** What an address may still spend. Members earn back more than they cost, so that a crowd behind one NAT is never held to the rate. */
-export class Credit {
-  private left = STRANGER_BURST
-  private at: number
-
-  constructor (private readonly clock: Clock) {
-    this.at = clock.monotonic()
-  }
-
-  /** The milliseconds until `trySpend` will succeed. */
-  get delay (): number {
-    return Math.max(0, Math.ceil((1 - this.left) * SECOND / STRANGER_RATE))
-  }
-
-  trySpend (): boolean {
-    this.earn(0)
-    if (this.left < 1) { return false }
-    this.left--
-    return true
-  }
-
-  earn (amount: number): void {
-    const now = this.clock.monotonic()
-    this.left = Math.min(STRANGER_BURST, this.left + amount + (now - this.at) * STRANGER_RATE / SECOND)
-    this.at = now
-  }
+export function strangerCredit (): TokenBucket {
+  return new TokenBucket(STRANGER_BURST, SECOND / STRANGER_RATE)
 }

@@ -3,7 +3,7 @@ import { hasWildcard, matchesTopic } from '../../protocols/broadcast/topic.ts'
 import { sleep } from '../../protocols/clock.ts'
 import { SECOND } from '../../protocols/limits.ts'
 import { ReachError, codeOf } from '../../protocols/reach-error.ts'
-import { Recent as Latest } from '../routing/recent.ts'
+import { BoundedMap } from '../bounded-map.ts'
 import { Feed } from './feed.ts'
 import { Follower } from './follower.ts'
 import { Recent } from './recent.ts'
@@ -31,7 +31,7 @@ export class Audience {
   private readonly wild = new Set<Feed>()
   private readonly byPeer = new Map<string, Map<string, Follower>>()
   /** Those that the policy has turned away. They may have a newer one, or never see the one that dropped them. */
-  private readonly suspended = new Latest<string, Subscriber>(MAX_SUSPENDED, () => { this.parts.events.refuse('subscribers') })
+  private readonly suspended = new BoundedMap<string, Subscriber>(MAX_SUSPENDED, () => { this.parts.events.refuse('subscribers') })
   private size = 0
   private isClosed = false
 

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto'
 import { Message, Role, TaskState } from '@a2a-js/sdk'
 import { ContentTypeNotSupportedError, RequestMalformedError } from '@a2a-js/sdk/errors'
-import QuickLRU from 'quick-lru'
 import { sleep, within } from '../../../protocols/clock.ts'
 import { DIAL_TIMEOUT, SECOND } from '../../../protocols/limits.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
+import { BoundedMap } from '../../bounded-map.ts'
 import { SKILL, toParts } from '../a2a/convention.ts'
 import { Answer } from './a2a-answer.ts'
 import { broken } from './failures.ts'
@@ -73,7 +73,7 @@ async function * resumed (first: unknown, rest: AsyncGenerator<unknown>): AsyncG
 
 /** Sends calls to an A2A agent as messages. Those of one session share a context. */
 export class Conversations {
-  private readonly threads = new QuickLRU<string, Thread>({ maxSize: MAX_SESSIONS })
+  private readonly threads = new BoundedMap<string, Thread>(MAX_SESSIONS)
 
   constructor (private readonly stream?: boolean) {}
 

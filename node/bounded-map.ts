@@ -1,5 +1,5 @@
 /** A map that holds `limit` entries, and drops those that were set longest ago. */
-export class Recent<Key, Value> extends Map<Key, Value> {
+export class BoundedMap<Key, Value> extends Map<Key, Value> {
   constructor (private readonly limit: number, private readonly dropped?: (value: Value) => void) {
     super()
   }
