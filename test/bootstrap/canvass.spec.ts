@@ -23,7 +23,7 @@ function crowd (ms: number): { canvass: Canvass, asked: { now: number, most: num
     return { served: side, called: { ...side, flows: range(flows).map(step => ({ ...figures, peer: agent(Number(id) + step + 1), capability: 'work' })) }, running: 0, queued: 0, open: 0 }
   }
   const entries = new Map(range(AGENTS).map(index => [String(index), { presence: 'online', hub: 'hub', card: { id: String(index), credential: { ...agent(index), kind: 'agent' } } }]))
-  const parts = { clock: { monotonic: () => time }, events: new Events(), member: { id: 'hub', services: { provide () {}, request } }, service: { directory: { entries } } }
+  const parts = { clock: { monotonic: () => time }, events: new Events(), member: { id: 'hub', services: { provideToHubs () {}, request } }, service: { directory: { entries } } }
   return { canvass: new Canvass(parts as unknown as ConstructorParameters<typeof Canvass>[0]), asked }
 }
 
