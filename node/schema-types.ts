@@ -49,3 +49,8 @@ type Side<Entry, Key extends 'input' | 'output'> = Key extends keyof Entry ? Ent
 export type Sent<Entry, Key extends 'input' | 'output'> = IsSchema<Side<Entry, Key>> extends true ? Accepted<Side<Entry, Key>> : Side<Entry, Key>
 
 export type Received<Entry, Key extends 'input' | 'output'> = IsSchema<Side<Entry, Key>> extends true ? Parsed<Side<Entry, Key>> : Side<Entry, Key>
+
+export type Name<Map> = keyof Map & string
+
+/** The input may be left out only where the capability takes `undefined`. */
+export type InputThen<Entry, Options> = undefined extends Sent<Entry, 'input'> ? [input?: Sent<Entry, 'input'>, options?: Options] : [input: Sent<Entry, 'input'>, options?: Options]
