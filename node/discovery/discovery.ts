@@ -1,9 +1,11 @@
 import { Advertiser } from './advertiser.ts'
 import { Cache } from './cache.ts'
+import { DhtLookup } from './dht-lookup.ts'
 import { DhtServers } from './dht-servers.ts'
 import { CapabilityDht } from './dht.ts'
 import { Finder } from './finder.ts'
 import { HubLink } from './hub-link.ts'
+import { HubLookup } from './hub-lookup.ts'
 import { OwnCard } from './own-card.ts'
 import { Publisher } from './publisher.ts'
 import type { Dialer } from '../../protocols/call/redial.ts'
@@ -29,7 +31,9 @@ export class Discovery {
   readonly hubLink: HubLink
   readonly ownCard: OwnCard
   readonly dht: CapabilityDht
+  readonly dhtLookup: DhtLookup
   readonly servers: DhtServers
+  private readonly hubLookup: HubLookup
   private readonly advertiser: Advertiser
 
   constructor (private readonly parts: DiscoveryParts) {
@@ -44,7 +48,7 @@ export class Discovery {
       tenant: () => identity.credential.tenant,
       inUse: id => member.caller.link(id) !== undefined,
       returned: id => { member.caller.link(id)?.returned() },
-      evicted: roster => { this.finder.unwatch(roster) }
+      evicted: roster => { this.hubLookup.unwatch(roster) }
     })
     const hubLink = this.hubLink = new HubLink({
       platform,
@@ -52,8 +56,8 @@ export class Discovery {
       member,
       identity,
       join: async hub => {
-        this.finder.revoke(await this.publisher.join(hub))
-        await this.finder.rejoin(hub)
+        this.hubLookup.revoke(await this.publisher.join(hub))
+        await this.hubLookup.rejoin(hub)
         await servers.ready
       },
       renewed: () => { card.touch() },
@@ -65,7 +69,9 @@ export class Discovery {
     })
     const advertiser = this.advertiser = new Advertiser({ platform, hubLink, dht, servers, provided: () => this.publisher.provided })
     const shared = { clock, events, member, identity, hubLink, dht }
-    this.finder = new Finder({ ...shared, cache, ownCard: () => card.current })
+    const hubLookup = this.hubLookup = new HubLookup({ ...shared, cache })
+    const dhtLookup = this.dhtLookup = new DhtLookup({ ...shared, cache })
+    this.finder = new Finder({ ...shared, cache, hubLookup, dhtLookup, ownCard: () => card.current })
     this.publisher = new Publisher({ ...shared, card, advertiser, changed: own => { cache.learn(own, 'online', 0) } })
   }
 
@@ -83,7 +89,7 @@ export class Discovery {
   locate (peer: string): Whereabouts | undefined {
     const hub = this.parts.identity.hubs.find(({ id }) => id === peer)
     if (hub !== undefined) { return { kind: 'hub', name: 'hub', addresses: hub.addresses } }
-    const [card, hint] = [this.cache.known(peer)?.card, this.finder.hints.get(peer)]
+    const [card, hint] = [this.cache.known(peer)?.card, this.dhtLookup.hints.get(peer)]
     if (card === undefined && hint === undefined) { return undefined }
     return { kind: 'agent', name: card?.credential.name ?? peer, addresses: [...new Set([...card?.addresses ?? [], ...hint?.addresses ?? []])] }
   }

@@ -35,7 +35,7 @@ export class Survey {
   constructor (private readonly parts: SurveyParts, private readonly tenant: string, private readonly changed: () => void) {}
 
   async run (): Promise<void> {
-    const { clock, events, member, discovery: { finder, dht, servers, hubLink, ownCard } } = this.parts
+    const { clock, events, member, discovery: { dhtLookup, dht, servers, hubLink, ownCard } } = this.parts
     if (clock.monotonic() < this.restUntil) { return }
     const asked = new Map<string, Promise<void>>()
     const ask = ({ id, addresses = [] }: { id: string, addresses?: string[] }): void => {
@@ -44,7 +44,7 @@ export class Survey {
         events.refuse('catalog survey', id)
         return
       }
-      asked.set(id, finder.fetchCard({ id, addresses }).then(card => {
+      asked.set(id, dhtLookup.fetchCard({ id, addresses }).then(card => {
         this.heard ||= card !== undefined
         this.note(id, card)
       }))
