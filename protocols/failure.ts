@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { ReachError, codeOf, isErrorCode, messageOf } from './reach-error.ts'
+import { OUTPUT, encode } from './value/codec.ts'
 import type { ErrorCode, ReachErrorOptions } from './reach-error.ts'
 
 /** An error before it is thrown at anyone. It has no stack, so a flood of refusals stays cheap. */
@@ -54,4 +55,14 @@ export function toReachError (failure: Failure): ReachError {
 /** Anything that was thrown, as a failure. What has no code of ours gets `code`. */
 export function toFailure (thrown: unknown, code: ErrorCode): Failure {
   return thrown instanceof ReachError ? thrown : { code, message: messageOf(thrown), cause: thrown }
+}
+
+export function encodeFailure (failure: Failure): Uint8Array {
+  const wire = failureToWire(failure)
+  try {
+    return encode(wire, OUTPUT)
+  } catch {
+    // The details are the handler's own, and may hold anything.
+    return encode({ ...wire, details: undefined }, OUTPUT)
+  }
 }

@@ -1,5 +1,4 @@
-import { encodeFailure } from '../../protocols/call/run.ts'
-import { failureFromWire, toReachError } from '../../protocols/failure.ts'
+import { encodeFailure, failureFromWire, toReachError } from '../../protocols/failure.ts'
 import { DAY } from '../../protocols/limits.ts'
 import { TASK_LIFE } from '../../protocols/task.ts'
 import { decode, pack } from '../../protocols/value/codec.ts'

@@ -1,9 +1,9 @@
-import { failureToWire, toFailure, toReachError } from '../failure.ts'
-import { Fifo } from '../fifo.ts'
+import { encodeFailure, toFailure, toReachError } from '../failure.ts'
 import { MiB } from '../limits.ts'
 import { sharedController } from '../shared-controller.ts'
 import { NIL, OUTPUT, encode, pack } from '../value/codec.ts'
-import { Frame, ITEM_WINDOW, ITEM_WINDOW_BYTES } from './frames.ts'
+import { Frame } from './frames.ts'
+import { UnreadItems } from './unread-items.ts'
 import type { Expiring } from './deadlines.ts'
 import type { Hop } from './handoff.ts'
 import type { Session } from './session.ts'
@@ -29,14 +29,6 @@ export interface Arrival {
   /** When it arrived, on the monotonic clock. */
   at: number
   size: number
-}
-
-interface Items {
-  /** Kept from the first that the caller has not read, to be sent again after a break. */
-  unread: Fifo<Uint8Array>
-  bytes: number
-  read: number
-  wake?(): void
 }
 
 /** One call, at its provider. It keeps what it has said until the caller acknowledges it. */
@@ -66,7 +58,7 @@ export class Run implements Expiring {
   input: unknown = undefined
   private lastKind = -1
   private lastValue: Uint8Array = NIL
-  private items?: Items = undefined
+  private items?: UnreadItems = undefined
   private chain?: Uint8Array = undefined
   private controller?: AbortController = undefined
   private abortedBy?: Failure = undefined
@@ -116,12 +108,11 @@ export class Run implements Expiring {
     if (bytes === undefined) { return undefined }
     // Nothing slows a generator that nobody reads, so it must let timers run.
     if (this.arrival.isNotice) { return new Promise(resolve => { setImmediate(resolve) }) }
-    const items = this.items ??= { unread: new Fifo(), bytes: 0, read: 0 }
-    items.unread.push(bytes)
-    items.bytes += bytes.length
+    const items = this.items ??= new UnreadItems()
+    items.add(bytes)
     this.hold(bytes.length)
     this.session.wire?.send([Frame.ITEM, this.id, bytes.length], bytes)
-    return hasRoom(items) || !this.working ? undefined : new Promise(resolve => { items.wake = resolve })
+    return items.hasRoom || !this.working ? undefined : new Promise(resolve => { items.wake = resolve })
   }
 
   end (): void {
@@ -144,20 +135,13 @@ export class Run implements Expiring {
   }
 
   credit (read: number): void {
-    const { items } = this
-    if (items === undefined) { return }
-    for (; items.read < read && items.unread.length > 0; items.read++) {
-      const size = items.unread.shift()?.length ?? 0
-      items.bytes -= size
-      this.hold(-size)
-    }
-    if (hasRoom(items)) { items.wake?.() }
+    if (this.items !== undefined) { this.hold(-this.items.credit(read)) }
   }
 
   /** Says again, on a new wire, all that came after the `received` items that the caller has. */
   replay (wire: Wire, received: number): void {
     if (this.chain !== undefined) { wire.send([Frame.HANDOFF, this.id], this.chain) }
-    for (const bytes of this.items?.unread.toArray().slice(Math.max(0, received - this.items.read)) ?? []) {
+    for (const bytes of this.items?.after(received) ?? []) {
       wire.send([Frame.ITEM, this.id, bytes.length], bytes)
     }
     if (this.lastKind !== -1) { wire.sendCall([this.lastKind, this.id], this.lastValue) }
@@ -213,19 +197,5 @@ export class Run implements Expiring {
   private hold (bytes: number): void {
     this.held += bytes
     this.session.hold(bytes)
-  }
-}
-
-function hasRoom ({ unread, bytes }: Items): boolean {
-  return unread.length < ITEM_WINDOW && bytes < ITEM_WINDOW_BYTES
-}
-
-export function encodeFailure (failure: Failure): Uint8Array {
-  const wire = failureToWire(failure)
-  try {
-    return encode(wire, OUTPUT)
-  } catch {
-    // The details are the handler's own, and may hold anything.
-    return encode({ ...wire, details: undefined }, OUTPUT)
   }
 }
