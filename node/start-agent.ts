@@ -1,122 +1,36 @@
-import { z } from 'zod'
 import { Events } from '../protocols/events.ts'
-import { plainName } from '../protocols/names.ts'
-import { ReachAgent } from './agent.ts'
-import { auditSetting } from './audit/audit-log.ts'
-import { CallAudit } from './audit/calls.ts'
-import { Verbs } from './calling/verbs.ts'
-import { servesDht } from './discovery/dht-servers.ts'
-import { Discovery } from './discovery/discovery.ts'
+import { agentOptions } from './agent-options.ts'
+import { assemble } from './agent-parts.ts'
+import { agentOf } from './agent.ts'
 import { Checkup } from './health/checkup.ts'
 import { Complaints } from './health/complaints.ts'
-import { openIdentity } from './identity/open-identity.ts'
-import { proofShape } from './identity/proof-files.ts'
-import { Asking, intentShape } from './intent/asking.ts'
 import { lazy } from './lazy.ts'
-import { Member } from './member/member.ts'
-import { addressSetting, checkSettings, dataDirSetting, settings } from './options.ts'
-import { Reachability } from './paths/reachability.ts'
-import { isOnOneHost } from './paths/standing.ts'
-import { Provider } from './providing/provider.ts'
-import { recordSetting } from './recording/setting.ts'
-import { adaptersSetting, followSharedAdapters, loadAdapters } from './routing/adapters-setting.ts'
-import { Adapters } from './routing/adapters.ts'
-import { serveInspection } from './routing/inspection.ts'
-import { Rater } from './routing/rater.ts'
-import { Router } from './routing/router.ts'
-import { Sessions } from './sessions/sessions.ts'
-import { rememberPorts, stickyPorts } from './stack/sticky-ports.ts'
-import { Tasks, storeSetting } from './tasks/tasks.ts'
-import { Observatory, telemetryShape } from './telemetry/observatory.ts'
-import { serveReports } from './telemetry/reports.ts'
-import { Telemetry } from './telemetry/telemetry.ts'
-import { Topics } from './topics/topics.ts'
-import type { Identity } from './identity/identity.ts'
+import { checkSettings } from './options.ts'
+import { rememberPorts } from './stack/sticky-ports.ts'
 import type { Agent, AgentOptions } from './interface.ts'
+import type { Member } from './member/member.ts'
 import type { Platform } from './platform/platform.ts'
-
-const MAX_CONNECTIONS = 4096
-const MAX_RELAY_CONNECTIONS = 32_768
-
-export const agentOptions = settings({
-  name: plainName,
-  invite: z.string('must be the text of an invite. Did you await hub.invite()?').optional(),
-  listen: addressSetting.optional(),
-  announce: addressSetting.default([]),
-  dataDir: dataDirSetting.optional(),
-  adapters: adaptersSetting,
-  store: storeSetting.optional(),
-  record: recordSetting.optional(),
-  allowedTenants: z.array(plainName.or(z.literal('*'))).max(256).default([]),
-  audit: auditSetting,
-  ...proofShape,
-  ...telemetryShape,
-  ...intentShape
-})
-
-/** No other host can join a network whose hubs are all on loopback, so its agents open no port to one. */
-function defaultListen ({ hubs }: Identity, announce: string[]): string[] {
-  const isLocal = announce.length === 0 && isOnOneHost(hubs)
-  return [`/ip4/${isLocal ? '127.0.0.1' : '0.0.0.0'}/tcp/0`]
-}
+import type { Observatory } from './telemetry/observatory.ts'
 
 /** Builds an agent from its parts, on any platform, and joins it to its network. With `startRelaying` it joins as a relay. */
 export async function startAgent (given: AgentOptions, platform: Platform, events = new Events(), startRelaying?: (member: Member, observatory: Observatory) => Promise<void>): Promise<Agent> {
-  const { listen, announce, allowedTenants, store, ...options } = checkSettings(agentOptions, given, 'createAgent')
-  const { clock, random } = platform
-  const adapters = new Adapters(options.name, loadAdapters(options.adapters, platform.storage))
-  const isRelay = startRelaying !== undefined
-  const identity = openIdentity({ ...options, kind: isRelay ? 'relay' : 'agent' }, platform)
-  const wanted = listen ?? defaultListen(identity, announce)
-  const member = await Member.create({
-    platform,
-    events,
-    key: identity.key,
-    trust: identity.trust,
-    documents: identity.documents,
-    listen: servesDht(identity.key.id, identity.documents) ? await stickyPorts(wanted, identity.database, platform.network) : wanted,
-    announce,
-    isRelay,
-    maxConnections: isRelay ? MAX_RELAY_CONNECTIONS : MAX_CONNECTIONS,
-    credential: () => identity.credential,
-    locate: peer => discovery.locate(peer) ?? sessions.locate(peer),
-    presence: peer => discovery.presence(peer),
-    serve: (run, input) => { provider.serve(run, input) }
-  })
-  const { caller, stopped } = member
-  const discovery: Discovery = new Discovery({ platform, events, member, identity, allowedTenants })
-  const { hubLink } = discovery
-  const reachability = new Reachability({
-    platform, events, member, identity, isAnnounced: announce.length > 0, hub: () => hubLink.hub, hubFailure: () => hubLink.failure, moved: async () => discovery.publisher.moved()
-  })
-  const telemetry = new Telemetry({ name: identity.name, platform, events, member })
-  const { tracer, made, served } = telemetry
-  const audit = new CallAudit({ platform, events, member, telemetry, folder: identity.database.path, options: options.audit })
-  const router = new Router({ caller, events, clock, random, adapters, made, finder: discovery.finder, policy: member.policy, self: () => identity.credential }, discovery.cache)
-  const rater = new Rater(router, discovery.hubLink, member.services)
-  followSharedAdapters(adapters, member.documents, events)
-  serveInspection(member.services, router)
-  const sessions: Sessions = new Sessions({ platform, events, identity, member, hub: () => hubLink.hub })
-  const topics = new Topics({ clock, random, events, identity, member }, discovery, tracer)
-  const asking = new Asking({ clock, events, member, identity, discovery, settings: options }, () => verbs)
-  const verbs: Verbs = new Verbs({ caller, router, asking, sessions, topics, events, tracer, stopped })
-  const tasks = new Tasks({ platform, events, identity, member, discovery, sessions, tracer, store, provider: () => provider })
-  const provider: Provider = new Provider({ clock, events, identity, member, verbs, tasks, sessions, served, self: { id: member.id, name: identity.name }, allowedTenants, publisher: discovery.publisher })
-  serveReports({ member, telemetry, provider })
-  const observatory = new Observatory({ name: identity.name, platform, events, member, hubLink, telemetry, provider, router }, options)
-  const agent = new ReachAgent({ platform, events, identity, member, discovery, reachability, provider, rater, verbs, tasks, topics, sessions, telemetry, audit, observatory })
+  const options = checkSettings(agentOptions, given, 'createAgent')
+  const parts = await assemble(options, platform, events, startRelaying !== undefined)
+  const { identity, member, discovery, reachability, router, verbs, provider, tasks, observatory } = parts
+  const { clock } = platform
+  const agent = agentOf(parts)
   try {
     await observatory.open()
     await startRelaying?.(member, observatory)
-    asking.start()
+    verbs.asking.start()
     new Checkup({ clock, member, publisher: discovery.publisher, provisions: provider.provisions }).start()
     await member.start()
-    rememberPorts(wanted, member.stack.transportManager.getAddrs(), identity.database)
+    rememberPorts(parts.listen, member.stack.transportManager.getAddrs(), identity.database)
     await discovery.start()
     await reachability.start()
     provider.recorder = options.record && new (lazy('./recording/recorder.js').Recorder)(options.record, agent, platform, events)
     await tasks.start()
-    new Complaints({ clock, events, member, router, reachability, tasks: tasks.control, hub: () => hubLink.hub }).start()
+    new Complaints({ clock, events, member, router, reachability, tasks: tasks.control, hub: () => discovery.hubLink.hub }).start()
     observatory.isServing = true
   } catch (err) {
     await agent.stop({ grace: 0 })

@@ -1,6 +1,7 @@
+import { agentOptions } from '../../node/agent-options.ts'
 import { proofShape } from '../../node/identity/proof-files.ts'
 import { addressSetting, checkSettings, settings } from '../../node/options.ts'
-import { agentOptions, startAgent } from '../../node/start-agent.ts'
+import { startAgent } from '../../node/start-agent.ts'
 import { telemetryShape } from '../../node/telemetry/observatory.ts'
 import { Events } from '../../protocols/events.ts'
 import { plainName } from '../../protocols/names.ts'
