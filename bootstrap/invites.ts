@@ -89,8 +89,8 @@ export class Invites {
     if (database.all(anyRow, 'INSERT OR IGNORE INTO reserved_names VALUES (?, ?) RETURNING 1', tenant, name).length > 0) { journal.note(`${tenant}/${name}`, { kind: 'name', tenant, name }) }
   }
 
-  /** Admits a new key, or throws. Call it within a transaction. */
-  spend (invite: Invite, member: Membership): void {
+  /** Admits a key, or throws. A retry takes no use, and is checked like any other, since a stolen hub can put any key on the roll. Call it within a transaction. */
+  spend (invite: Invite, member: Membership, isRetry: boolean): void {
     const { database, authority, platform } = this.parts
     const { name, named, tenant } = member
     if (invite.expires !== null && invite.expires <= platform.clock.now()) { throw refusal('expired invite', `the invite expired at ${new Date(invite.expires).toISOString()}.`) }
@@ -102,6 +102,7 @@ export class Invites {
     if (!named && database.all(anyRow, 'SELECT 1 FROM reserved_names WHERE tenant = ? AND name = ?', tenant, name).length > 0) {
       throw refusal('name', `the name "${name}" is reserved by an invite that names it outright, and this invite does not.`)
     }
+    if (isRetry) { return }
     if (invite.uses !== null) {
       // One hub counts the uses, so that no partition can spend one twice. One that has lost the count admits nobody.
       if (invite.issuer !== authority.key.id) { throw refusal('issuer', `an invite with limited uses is redeemed only by the hub that made it, ${invite.issuer}.`) }

@@ -162,7 +162,7 @@ export class Roll {
     }
     const membership = attestedAdmission({ ...invite, id, name, named: !isPattern(invite.name), invite: invite.id, vouchers: [invite.issuer] }, invite.attestation, proven)
     // A key whose answer was lost asks again, and spends nothing.
-    if (known?.invite !== entranceOf(membership) || known.name !== name) { invites.spend(invite, membership) }
+    invites.spend(invite, membership, known?.invite === entranceOf(membership) && known.name === name)
     if (known === undefined && ++this.size > MAX_MEMBERS) { throw new ReachError('OVERLOADED', `the hub has ${MAX_MEMBERS} members on its roll, which is the limit.`) }
     return membership
   }

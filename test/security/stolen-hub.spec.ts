@@ -4,6 +4,7 @@ import { diskStorage } from '../../node/platform/disk-storage.ts'
 import { DOCUMENT, MAX_DOCUMENTS } from '../../protocols/document.ts'
 import { DAY } from '../../protocols/limits.ts'
 import { CREDENTIAL } from '../../protocols/membership/credential.ts'
+import { readInvite } from '../../protocols/membership/invite.ts'
 import { termsMark } from '../../protocols/membership/retirement.ts'
 import { ForeignPeer } from '../fixtures/foreign-peer.ts'
 import { TestNetwork } from '../fixtures/network.ts'
@@ -153,6 +154,21 @@ describe('a stolen hub', () => {
       for (const peer of [renewed, invited, planted]) { expect((await peer.greet(provider.id)).error?.details.reason).to.equal('revoked') }
       await until(async () => (await bystander.find('whoami')).length === 1)
       expect(await bystander.call('whoami')).to.equal('bystander')
+    })
+
+    it('gets no key in through an invite that was revoked, or under a name that it does not admit, by having planted it on the roll', async () => {
+      const { thief, honest } = await theft.setUp()
+      const [revoked, narrow, open] = [await honest.invite(), await honest.invite({ name: 'worker' }), await honest.invite()]
+      await honest.invite({ name: 'payments' })
+      const tries = await Promise.all([[revoked, 'any', 'closed'], [narrow, 'root', 'name'], [open, 'payments', 'name']].map(async ([invite, name, reason]) => {
+        const peer = await thief.accomplice()
+        const terms = { ...CREDENTIAL.open(peer.credential).content, name, invite: readInvite(invite).id }
+        await thief.tell([{ ...terms, kind: 'member', hub: false, mark: termsMark(terms), heard: 0 }])
+        return { peer, invite, name, reason }
+      }))
+      await theft.retire()
+      await honest.revokeInvite(revoked)
+      for (const { peer, invite, name, reason } of tries) { expect((await peer.enrol({ invite, name })).error?.details.reason, name).to.equal(reason) }
     })
 
     it('gives a member that was kept no other name, role or tenant, and no more time', async () => {
