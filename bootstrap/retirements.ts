@@ -104,7 +104,7 @@ export class Retirements {
   private check (hub: string, stolenSince?: Date): void {
     const { clock, authority, roll } = this.parts
     if (hub === authority.key.id) { throw new ReachError('INVALID_INPUT', 'a hub cannot retire itself. Add another, and retire this one there.') }
-    if (typeof hub !== 'string' || !(authority.trust.isHub(hub) || roll.hubs.includes(hub))) { throw new ReachError('INVALID_INPUT', `${quote(String(hub))} is not the id of a hub. \`reach status\` shows them.`) }
+    if (typeof hub !== 'string' || !roll.isHub(hub)) { throw new ReachError('INVALID_INPUT', `${quote(String(hub))} is not the id of a hub. \`reach status\` shows them.`) }
     if (stolenSince !== undefined && stolenSince.getTime() > clock.now()) { throw new ReachError('INVALID_INPUT', `stolenSince is in the future: the hub's clock says ${new Date(clock.now()).toISOString()}.`) }
   }
 
@@ -128,6 +128,7 @@ export class Retirements {
     const entries = [...service.directory.entries.values()]
     service.federation.retire(hub)
     roll.revocations.dropVoid()
+    this.parts.database.durably(() => { roll.closeInvitesOf(hub) })
     for (const { card: { credential } } of entries.filter(({ card }) => trust.isVoid(card.credential))) { service.expel(credential, 'root key') }
     events.emit('member', { id: hub, name: 'hub', tenant: DEFAULT_TENANT, state: 'revoked' })
     if (trust.isRevoked(member.id)) { return }

@@ -64,6 +64,11 @@ export class Roll {
     return this.parts.database.all(memberRow, 'SELECT * FROM members WHERE hub').map(({ id }) => id)
   }
 
+  /** The roll also knows of one that took its certificate and has not shown it since. */
+  isHub (id: string): boolean {
+    return this.parts.authority.trust.isHub(id) || this.hubs.includes(id)
+  }
+
   /** For a hub, `signed` is its certificate. `peer` is proven by the connection. */
   enrol (request: EnrolmentRequest, peer: string, proven?: Proven): Credential {
     const { database, authority } = this.parts
@@ -82,11 +87,18 @@ export class Roll {
     return database.durably(() => members.flatMap(({ id, invite }) => this.recordRevocation(authority.revocation(id, invite))))
   }
 
-  /** The members in good standing that an invite has admitted. */
+  /** A key that is out still holds every invite that it ever came by, and a revocation names only the last. Call it within a transaction. */
+  closeInvitesOf (id: string): void {
+    const { database, invites } = this.parts
+    const held = database.all(z.object({ invite: z.string() }), 'SELECT invite FROM former_invites WHERE member = ?1 UNION SELECT invite FROM members WHERE id = ?1', id)
+    for (const { invite } of held.filter(({ invite }) => !invites.isClosed(invite))) { invites.book.revoke(invite) }
+  }
+
+  /** The members and hubs in good standing that an invite has admitted. */
   admittedBy (invite: string): string[] {
     const { database, authority } = this.parts
     const admitted = database.all(z.object({ id: z.string() }), 'SELECT id FROM members WHERE invite = ?1 OR invite GLOB ?2 UNION SELECT member FROM former_invites WHERE invite = ?1 OR invite GLOB ?2', invite, `${invite}.*`)
-    return admitted.map(({ id }) => id).filter(id => !authority.trust.isRevoked(id) && !authority.trust.isHub(id))
+    return admitted.map(({ id }) => id).filter(id => !authority.trust.isRevoked(id))
   }
 
   /** Takes another hub's facts, with `alongside` in the same transaction. Returns who is newly revoked. */
@@ -128,7 +140,7 @@ export class Roll {
     // A key can be revoked before this hub has seen it, or after it has forgotten it.
     if (found.length === 0 && peerId.safeParse(who).success) { return [{ id: who, name: who, tenant: tenant ?? '', invite: '' }] }
     if (found.length === 0) {
-      const [near] = nearNames(who, database.all(z.object({ name: z.string() }), 'SELECT DISTINCT name FROM members').map(({ name }) => name))
+      const [near] = nearNames(who, database.all(z.object({ name: z.string() }), 'SELECT DISTINCT name FROM members WHERE NOT hub').map(({ name }) => name))
       throw new ReachError('INVALID_INPUT', `no member is named ${quote(who)}. ${near === undefined ? '`reach agents list` shows the members.' : `Did you mean "${near}"?`}`)
     }
     const tenants = new Set(found.filter(({ id }) => !authority.trust.isRevoked(id)).map(member => member.tenant))
@@ -182,12 +194,9 @@ export class Roll {
 
   /** Returns the member, unless that revocation was known. */
   private recordRevocation (signed: Buffer, isDated = false): Revoked[] {
-    const { database, invites } = this.parts
     const id = this.revocations.record(signed, isDated, id => this.member(id)?.invite ?? '')
     if (id === undefined) { return [] }
-    // It holds every invite that it ever came by, and the hub that revoked it named only the last that it knew of.
-    const held = database.all(z.object({ invite: z.string() }), 'SELECT invite FROM former_invites WHERE member = ?1 UNION SELECT invite FROM members WHERE id = ?1', id)
-    for (const other of held.filter(other => !invites.isClosed(other.invite))) { invites.book.revoke(other.invite) }
+    this.closeInvitesOf(id)
     return [{ ...this.member(id) ?? { id, name: id, tenant: '', invite: '' }, signed }]
   }
 

@@ -21,11 +21,14 @@ async function cutOff ({ platform, service }: HubParts, revoked: Revoked[]): Pro
   return revoked.map(({ id, name, tenant }) => ({ id, name, tenant }))
 }
 
+async function retire ({ retirements }: HubParts, hub: string): Promise<RevokedMember[]> {
+  return await retirements.retire(hub, {}) === undefined ? [] : [{ id: hub, name: 'hub', tenant: DEFAULT_TENANT }]
+}
+
 export async function revokeMember (parts: HubParts, nameOrPeerId: string, options: { tenant?: string }): Promise<RevokedMember[]> {
   checkSettings(revokeArguments, { nameOrPeerId, options }, 'revoke')
   parts.authority.checkInService()
-  if (parts.authority.trust.isHub(nameOrPeerId)) { return await parts.retirements.retire(nameOrPeerId, {}) === undefined ? [] : [{ id: nameOrPeerId, name: 'hub', tenant: DEFAULT_TENANT }] }
-  return cutOff(parts, parts.roll.revoke(nameOrPeerId, options.tenant))
+  return parts.roll.isHub(nameOrPeerId) ? retire(parts, nameOrPeerId) : cutOff(parts, parts.roll.revoke(nameOrPeerId, options.tenant))
 }
 
 export function listInvites ({ invites }: HubParts, query: InviteQuery): InviteReport[] {
@@ -39,7 +42,8 @@ export async function revokeInvite (parts: HubParts, idOrText: string, options: 
   const id = invites.revoke(idOrText)
   const invite = invites.book.get(id)
   if (invite === undefined) { throw new ReachError('INVALID_INPUT', `no invite has the id ${quote(id)}. \`reach invites list\` shows them; the invite's whole text serves too.`) }
-  const members = options.members === true ? await cutOff(parts, roll.revoke(roll.admittedBy(id))) : []
+  const admitted = options.members === true ? roll.admittedBy(id).filter(member => member !== parts.member.id) : []
+  const members = invite.kind === 'hub' ? (await Promise.all(admitted.map(async hub => retire(parts, hub)))).flat() : await cutOff(parts, roll.revoke(admitted))
   await service.federation.flush()
   return { ...invite, members }
 }

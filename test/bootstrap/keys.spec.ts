@@ -3,7 +3,9 @@ import { join } from 'node:path'
 import { expect } from 'aegir/chai'
 import { backUpHub, restoreHub } from '../../bootstrap/index.ts'
 import { diskStorage } from '../../node/platform/disk-storage.ts'
+import { DAY } from '../../protocols/limits.ts'
 import { maskText } from '../../protocols/masking.ts'
+import { ForeignPeer } from '../fixtures/foreign-peer.ts'
 import { TestNetwork } from '../fixtures/network.ts'
 import { nextEvent } from '../fixtures/next-event.ts'
 import { failure, until } from '../fixtures/outcomes.ts'
@@ -75,6 +77,31 @@ describe('a network\'s keys', () => {
     expect(third.status()).to.deep.include({ hubs: [], members: 3, revoked: 0 })
     await second.stop()
     await failure(start('second'), 'INVALID_CONFIG', 'was retired')
+  })
+
+  it('let no revoked hub back with a new key, through the invite that it holds', async () => {
+    const invite = await first.invite({ hub: true })
+    const second = await start('second', { invite })
+    await second.stop()
+    await failure(first.revoke('hub'), 'INVALID_INPUT', 'shows the members')
+    expect(await first.revoke(second.id)).to.have.length(1)
+    await failure(start('again', { invite }), 'DENIED', 'the invite was revoked')
+  })
+
+  it('are taken from those that took a hub\'s certificate and never showed it, by id or by their invite', async () => {
+    const invite = await first.invite({ hub: true })
+    const lurkers = [await ForeignPeer.start(network), await ForeignPeer.start(network)]
+    for (const lurker of lurkers) { expect((await lurker.enrol({ invite, name: 'hub' })).error).to.equal(undefined) }
+    await first.stop()
+    first = await start('first')
+
+    await first.revoke(lurkers[0].id)
+    expect((await first.revokeInvite(invite, { members: true })).members.map(({ id }) => id)).to.deep.equal([lurkers[1].id])
+    for (const lurker of lurkers) {
+      const terms = { id: lurker.id, kind: 'hub', name: 'hub', named: true, tenant: 'default', roles: [], provide: false, invite: '', issued: Date.now(), expires: Date.now() + DAY }
+      lurker.hub = first
+      expect((await lurker.greet(first.id, await lurker.sign('credential', { ...terms, certificate: lurker.credential }))).error?.details.reason).to.equal('revoked')
+    }
   })
 
   it('are changed under a running call, which goes on', async () => {
