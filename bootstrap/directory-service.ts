@@ -1,5 +1,5 @@
 import { openCard } from '../protocols/card.ts'
-import { JOIN, LEAVE, PUBLISH, RENEW, WATCH, interestKey } from '../protocols/directory.ts'
+import { JOIN, LEAVE, PUBLISH, REMIND, RENEW, WATCH, interestKey } from '../protocols/directory.ts'
 import { byPreference } from '../protocols/hubs.ts'
 import { SECOND } from '../protocols/limits.ts'
 import { denial } from '../protocols/membership/trust.ts'
@@ -66,6 +66,9 @@ export class DirectoryService {
     services.provide(LEAVE, async (_, from) => {
       this.renew(Object.assign(this.watcher(from), { leaving: true }))
       await this.federation.flush()
+    })
+    services.provide(REMIND, ({ revocations }, from) => {
+      parts.actor.as(`member/${from.id}`, () => { void this.revoke(parts.roll.recall(revocations)) })
     })
     services.provide(RATE, async (rated, from) => {
       this.ratings.rate(rated, from)
@@ -142,6 +145,7 @@ export class DirectoryService {
     const turn = given ?? (behind?.turn ?? 0) + 1
     if (behind !== undefined && behind.turn >= turn) { return { ...this.news(), seq: behind.card.seq, revocations: [], retryAbove: behind.turn } }
     const entry = this.directory.join(this.open(card, from), turn, leaving ? 'offline' : 'online')
+    this.guarded(() => { roll.recognise(from) })
     this.part(from.id)
     this.joined.set(from.id, new Watcher(member, this.ratings, from, leaving))
     await Promise.all([this.federation.flush(), dht && this.appointer.consider(entry)])

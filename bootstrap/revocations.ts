@@ -35,15 +35,15 @@ export class Revocations {
     return this.parts.database.all(signedRow, 'SELECT signed FROM revocations WHERE at > ?', this.parts.clock.now() - REVOCATION_LIFE).map(({ signed }) => signed)
   }
 
-  /** Returns the key, unless the revocation was known or does not hold. `isDated` believes its date. Call it within a transaction. */
-  record (signed: Buffer, isDated: boolean, inviteOf: (id: string) => string): string | undefined {
-    const { database, journal, trust, clock } = this.parts
+  /** Returns the key, unless the revocation was known or does not hold. `heard` is for a date that is believed. Call it within a transaction. */
+  record (signed: Buffer, inviteOf: (id: string) => string, heard = this.parts.clock.now()): string | undefined {
+    const { database, journal, trust } = this.parts
     const { content: { id, invite, at, certificate }, signer } = REVOCATION.open(signed)
     trust.checkHub(signer, certificate)
     if (!trust.mayRevoke(signer, id)) { return undefined }
-    const added = database.all(z.object({}), 'INSERT OR IGNORE INTO revocations VALUES (?, ?, ?, ?, ?, ?) RETURNING 1', id, signer, invite === '' ? inviteOf(id) : invite, at, isDated ? at : clock.now(), signed)
+    const added = database.all(z.object({}), 'INSERT OR IGNORE INTO revocations VALUES (?, ?, ?, ?, ?, ?) RETURNING 1', id, signer, invite === '' ? inviteOf(id) : invite, at, heard, signed)
     if (added.length === 0) { return undefined }
-    journal.note(`${id} ${signer}`, { kind: 'revocation', signed })
+    journal.note(`${id} ${signer}`, { kind: 'revocation', signed, heard })
     return id
   }
 

@@ -108,7 +108,7 @@ export class Roll {
     return database.durably(() => {
       alongside()
       return facts.flatMap(fact => {
-        if (fact.kind === 'revocation') { return this.recordRevocation(fact.signed, isDated) }
+        if (fact.kind === 'revocation') { return this.recordRevocation(fact.signed, isDated ? fact.heard : undefined) }
         if (fact.kind === 'name') { invites.reserve(fact) }
         if (fact.kind === 'invite') { invites.book.merge(fact.terms, fact.revoked) }
         const known = fact.kind === 'member' ? this.member(fact.id) : undefined
@@ -122,6 +122,17 @@ export class Roll {
         return []
       })
     })
+  }
+
+  /** Takes revocations that a member has kept. Returns who is newly revoked. */
+  recall (revocations: Buffer[]): Revoked[] {
+    return this.parts.database.durably(() => revocations.flatMap(signed => this.recordRevocation(signed)))
+  }
+
+  /** Lists a member that enrolled since the backup that this hub was restored from, so that its name revokes it and its use of an invite counts. */
+  recognise (member: Credential): void {
+    if (member.kind === 'hub' || this.member(member.id) !== undefined) { return }
+    this.merge([{ ...member, kind: 'member', invite: entranceOf(member), hub: false, mark: termsMark(member), heard: 0 }], member.id, () => {})
   }
 
   prune (): void {
@@ -193,8 +204,8 @@ export class Roll {
   }
 
   /** Returns the member, unless that revocation was known. */
-  private recordRevocation (signed: Buffer, isDated = false): Revoked[] {
-    const id = this.revocations.record(signed, isDated, id => this.member(id)?.invite ?? '')
+  private recordRevocation (signed: Buffer, heard?: number): Revoked[] {
+    const id = this.revocations.record(signed, id => this.member(id)?.invite ?? '', heard)
     if (id === undefined) { return [] }
     this.closeInvitesOf(id)
     return [{ ...this.member(id) ?? { id, name: id, tenant: '', invite: '' }, signed }]

@@ -62,6 +62,11 @@ export const JOIN = service('$directory.join', z.object({
   retryAbove: z.number().optional()
 }))
 
+export const REMINDERS_A_PAGE = 64
+
+/** Revocations that the answer to a join lacked, as it does from a hub that was restored from a backup. */
+export const REMIND = service('$directory.remind', z.object({ revocations: z.array(bytes).max(REMINDERS_A_PAGE) }), nothing)
+
 export const PUBLISH = service('$directory.publish', z.object({ card: bytes }), nothing)
 
 export const RENEW = service(HEARTBEAT_SERVICE, nothing, news.extend({

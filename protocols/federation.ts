@@ -21,7 +21,7 @@ export type InviteTerms = z.output<typeof inviteTerms>
 /** What one hub has decided, and every hub must know. Facts merge in any order, and any number of times. */
 const fact = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('member'), id: peerId, tenant: plainName, name: plainName, invite: inviteId, expires: z.number(), hub: z.boolean(), mark: markSchema, heard: z.number() }),
-  z.object({ kind: z.literal('revocation'), signed: bytes }),
+  z.object({ kind: z.literal('revocation'), signed: bytes, heard: z.number() }),
   /** An invite names this outright, so no open invite may claim it. */
   z.object({ kind: z.literal('name'), tenant: plainName, name: plainName }),
   z.object({ kind: z.literal('invite'), terms: inviteTerms, revoked: z.boolean() }),

@@ -1,3 +1,4 @@
+import { REMIND, REMINDERS_A_PAGE } from '../../protocols/directory.ts'
 import { Advertiser } from './advertiser.ts'
 import { Cache } from './cache.ts'
 import { DhtLookup } from './dht-lookup.ts'
@@ -56,7 +57,10 @@ export class Discovery {
       member,
       identity,
       join: async hub => {
-        this.hubLookup.revoke(await this.publisher.join(hub))
+        const listed = await this.publisher.join(hub)
+        // What does not get through is offered again at the next join.
+        this.remind(hub, identity.revocationsBeyond(listed)).catch(() => {})
+        this.hubLookup.revoke(listed)
         await this.hubLookup.rejoin(hub)
         await servers.ready
       },
@@ -98,5 +102,9 @@ export class Discovery {
     const known = this.cache.known(peer)
     if (known === undefined || this.hubLink.hub === undefined) { return 'unknown' }
     return known.presence === 'online' ? 'online' : 'away'
+  }
+
+  private async remind (hub: string, revocations: Buffer[]): Promise<void> {
+    while (revocations.length > 0) { await this.parts.member.services.request(hub, REMIND, { revocations: revocations.splice(0, REMINDERS_A_PAGE) }) }
   }
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { MAX_ADDRESSES } from '../../protocols/address.ts'
+import { asBuffer } from '../../protocols/bytes.ts'
 import { MAX_HUBS, listedHubs } from '../../protocols/hubs.ts'
 import { renewalTime } from '../../protocols/membership/credential.ts'
 import { hubAddress } from '../../protocols/membership/invite.ts'
@@ -26,6 +27,8 @@ export const AGENT_FORMAT: Format = {
   id: 0x52656141,
   migrations: ['CREATE TABLE revocations (id TEXT NOT NULL, signer TEXT NOT NULL, at REAL NOT NULL, signed BLOB NOT NULL, PRIMARY KEY (id, signer)) STRICT', DOCUMENTS_TABLE, SESSION_TABLES]
 }
+
+const revocationRow = z.object({ id: z.string(), signer: z.string(), signed: blob })
 
 /** The network that a folder belongs to, once its agent has enrolled. */
 export function storedNetwork (database: Database): string | undefined {
@@ -67,7 +70,7 @@ export class Identity {
     // A file that is missing or wrong shows now, and not when a hub is first reached.
     if (source !== undefined) { proofs.read(source, this.key.id, '') }
     database.run('DELETE FROM revocations WHERE at < ?', this.clock.now() - REVOCATION_LIFE)
-    for (const { signed } of database.all(z.object({ signed: blob }), 'SELECT signed FROM revocations')) { this.trust.revoke(signed) }
+    for (const { signed } of database.all(revocationRow, 'SELECT * FROM revocations')) { this.trust.revoke(signed) }
   }
 
   /** Adds to a failed start what its operator may not know: why no other hub was tried, or where a revoked agent's folder is. */
@@ -148,6 +151,13 @@ export class Identity {
 
   remember ({ id, signer, at, signed }: Revocation): void {
     this.database.run('INSERT OR IGNORE INTO revocations VALUES (?, ?, ?, ?)', id, signer, at, signed)
+  }
+
+  /** The revocations that this agent honours, and a hub's list lacks. */
+  revocationsBeyond (listed: Uint8Array[]): Buffer[] {
+    const known = new Set(listed.map(signed => asBuffer(signed).toString('latin1')))
+    return this.database.all(revocationRow, 'SELECT id, signer, signed FROM revocations WHERE at > ?', this.clock.now() - REVOCATION_LIFE)
+      .filter(({ id, signer, signed }) => !known.has(signed.toString('latin1')) && this.trust.mayRevoke(signer, id)).map(({ signed }) => signed)
   }
 
   close (): void {

@@ -1,4 +1,4 @@
-import { readFileSync, readdirSync, statSync, truncateSync, writeFileSync } from 'node:fs'
+import { cpSync, readFileSync, readdirSync, statSync, truncateSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
 import { backUpHub, restoreHub } from '../../bootstrap/index.ts'
@@ -173,6 +173,25 @@ describe('a network\'s keys', () => {
       await failure(remote('another', spent), 'DENIED')
       for (const caller of [await remote('since'), await remote('newcomer', open)]) { expect(await caller.call('ping')).to.equal('pong') }
       await add('second', restored)
+    })
+
+    it('catch up from the members on who was revoked and who enrolled since a stopped hub\'s folder was copied', async () => {
+      const [open, single] = [await first.invite(), await first.invite({ uses: 1 })]
+      await at(first, 'witness')
+      await (await remote('outcast', open)).stop()
+      await first.stop()
+      cpSync(path('first'), path('copy'), { recursive: true })
+      first = await start('first')
+      const since = await remote('since', single)
+      await first.revoke('outcast')
+      await first.stop()
+
+      const restored = await start('copy')
+      await until(() => restored.status().revoked === 1 && restored.status().joined === 2)
+      await failure(remote('outcast'), 'DENIED', 'revoked')
+      await failure(remote('disguised', open), 'DENIED', 'closed')
+      await failure(remote('another', single), 'DENIED', 'spent')
+      expect((await restored.revoke('since')).map(({ id }) => id)).to.deep.equal([since.id])
     })
 
     it('replace nothing, and come from no file that is damaged or not a hub\'s', async () => {

@@ -56,6 +56,12 @@ describe('a member that breaks the rules', () => {
     }
   })
 
+  it('cannot revoke another by reminding the hub of a revocation that no hub signed', async () => {
+    const forged = await insider.sign('revocation', { id: bank.id, invite: '', at: Date.now(), certificate: contentOf(insider.credential).certificate })
+    expect(await answer(insider, hub.id, '$directory.remind', { revocations: [forged] })).to.have.property('code')
+    expect(hub.status().revoked).to.equal(0)
+  })
+
   it('cannot raise its own credential, or admit another key', async () => {
     const terms = contentOf(insider.credential)
     const raised = await insider.sign('credential', { ...terms, roles: ['admin'] })

@@ -89,7 +89,7 @@ describe('a stolen hub', () => {
       const { thief, honest, provider } = await theft.setUp()
       const revocation = await thief.revocation(honest.id)
       const forged = [await thief.document(`retired:${honest.id}`, FAR, { at: 0, upheld: Buffer.alloc(0), floors: [] }), await thief.document(`hub:${honest.id}`, FAR, { addresses: [] })]
-      await thief.tell([{ kind: 'revocation', signed: revocation }])
+      await thief.tell([{ kind: 'revocation', signed: revocation, heard: 0 }])
       await thief.peer.request(provider.id, '$directory.changed', { listings: [], revocations: [revocation] })
       for (const id of [honest.id, provider.id]) {
         const held = await theft.trade(thief.peer, id, forged)
@@ -225,7 +225,7 @@ describe('a stolen hub', () => {
       })
       const victim = await theft.foreign(honest)
       const revocation = await thief.revocation(victim.id)
-      await Promise.all([nextEvent(honest, 'member', { id: victim.id, state: 'revoked' }), thief.tell([{ kind: 'revocation', signed: revocation }])])
+      await Promise.all([nextEvent(honest, 'member', { id: victim.id, state: 'revoked' }), thief.tell([{ kind: 'revocation', signed: revocation, heard: 0 }])])
       await thief.peer.request(provider.id, '$directory.changed', { listings: [], revocations: [revocation] })
       expect((await victim.greet(provider.id)).error?.details.reason).to.equal('revoked')
 
@@ -236,6 +236,15 @@ describe('a stolen hub', () => {
         expect((await outcast.greet(id)).error?.details.reason).to.equal('revoked')
       }
       expect(honest.status().revoked).to.equal(1)
+    })
+
+    it('gains nothing by backdating a revocation, at a hub that was added since', async () => {
+      const { thief, honest, rootKey, since } = await theft.setUp()
+      const victim = await theft.foreign(honest)
+      await thief.tell([{ kind: 'revocation', signed: await thief.revocation(victim.id), heard: 0 }])
+      honest.rootKey.import(rootKey)
+      const added = await theft.startHub({ dataDir: false, invite: await honest.invite({ hub: true }) })
+      expect((await added.retire(thief.peer.id, { rootKey, stolenSince: since }))?.reinstated.map(({ id }) => id)).to.deep.equal([victim.id])
     })
 
     it('stays out with every hub down, and for a member that was away', async () => {
