@@ -5,6 +5,7 @@ import { DOCUMENT, TRADE } from '../protocols/document.ts'
 import { quote } from '../protocols/field-path.ts'
 import { DHT_DOCUMENT, describedHub, dhtServers } from '../protocols/hubs.ts'
 import { SECOND } from '../protocols/limits.ts'
+import { maskText } from '../protocols/masking.ts'
 import { MAX_UPHELD, joinMarks, retiredBy, retirementDocument, upholds } from '../protocols/membership/retirement.ts'
 import { DEFAULT_TENANT } from '../protocols/names.ts'
 import { ReachError } from '../protocols/reach-error.ts'
@@ -104,7 +105,7 @@ export class Retirements {
   private check (hub: string, stolenSince?: Date): void {
     const { clock, authority, roll } = this.parts
     if (hub === authority.key.id) { throw new ReachError('INVALID_INPUT', 'a hub cannot retire itself. Add another, and retire this one there.') }
-    if (typeof hub !== 'string' || !roll.isHub(hub)) { throw new ReachError('INVALID_INPUT', `${quote(String(hub))} is not the id of a hub. \`reach status\` shows them.`) }
+    if (typeof hub !== 'string' || !roll.isHub(hub)) { throw new ReachError('INVALID_INPUT', `${quote(maskText(String(hub)))} is not the id of a hub. \`reach status\` shows them.`) }
     if (stolenSince !== undefined && stolenSince.getTime() > clock.now()) { throw new ReachError('INVALID_INPUT', `stolenSince is in the future: the hub's clock says ${new Date(clock.now()).toISOString()}.`) }
   }
 

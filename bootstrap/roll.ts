@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { quote } from '../protocols/field-path.ts'
 import { MAX_HUBS } from '../protocols/hubs.ts'
 import { DAY } from '../protocols/limits.ts'
+import { maskText } from '../protocols/masking.ts'
 import { entranceOf } from '../protocols/membership/attestation.ts'
 import { readInvite } from '../protocols/membership/invite.ts'
 import { termsMark } from '../protocols/membership/retirement.ts'
@@ -152,7 +153,7 @@ export class Roll {
     if (found.length === 0 && peerId.safeParse(who).success) { return [{ id: who, name: who, tenant: tenant ?? '', invite: '' }] }
     if (found.length === 0) {
       const [near] = nearNames(who, database.all(z.object({ name: z.string() }), 'SELECT DISTINCT name FROM members WHERE NOT hub').map(({ name }) => name))
-      throw new ReachError('INVALID_INPUT', `no member is named ${quote(who)}. ${near === undefined ? '`reach agents list` shows the members.' : `Did you mean "${near}"?`}`)
+      throw new ReachError('INVALID_INPUT', `no member is named ${quote(maskText(who))}. ${near === undefined ? '`reach agents list` shows the members; `reach invites revoke` and `reach tokens revoke` take back the rest.' : `Did you mean "${near}"?`}`)
     }
     const tenants = new Set(found.filter(({ id }) => !authority.trust.isRevoked(id)).map(member => member.tenant))
     if (tenants.size > 1) {

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto'
 import { z } from 'zod'
 import { checkSettings, settings } from '../../node/options.ts'
 import { quote } from '../../protocols/field-path.ts'
+import { maskText } from '../../protocols/masking.ts'
 import { plainName } from '../../protocols/names.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { isoOrNull, ttlSetting } from './lifetime.ts'
@@ -65,8 +66,7 @@ export class Tokens {
   revoke (name: string): TokenReport {
     const { database } = this.parts
     const [found] = this.inForce('name = ?', checkSettings(z.string(), name, 'tokens.revoke'))
-    // What was given may be the token itself, and so is not repeated.
-    if (found === undefined) { throw new ReachError('INVALID_INPUT', `no token is named ${name.startsWith(PREFIX) ? 'so' : quote(name)}. \`reach tokens list\` shows their names.`) }
+    if (found === undefined) { throw new ReachError('INVALID_INPUT', `no token is named ${quote(maskText(name))}. \`reach tokens list\` shows their names.`) }
     if (name === OWNER) { this.owner = this.replaceOwner() } else { database.durably(() => { database.run('DELETE FROM tokens WHERE name = ?', name) }) }
     return this.told('revoked', found)
   }

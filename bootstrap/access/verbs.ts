@@ -3,6 +3,7 @@ import { checkSettings, settings } from '../../node/options.ts'
 import { waitUpTo } from '../../protocols/clock.ts'
 import { quote } from '../../protocols/field-path.ts'
 import { SECOND } from '../../protocols/limits.ts'
+import { maskText } from '../../protocols/masking.ts'
 import { DEFAULT_TENANT, plainName } from '../../protocols/names.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import type { HubParts } from '../hub.ts'
@@ -41,7 +42,7 @@ export async function revokeInvite (parts: HubParts, idOrText: string, options: 
   checkSettings(revokeInviteArguments, { idOrText, options }, 'revokeInvite')
   const id = invites.revoke(idOrText)
   const invite = invites.book.get(id)
-  if (invite === undefined) { throw new ReachError('INVALID_INPUT', `no invite has the id ${quote(id)}. \`reach invites list\` shows them; the invite's whole text serves too.`) }
+  if (invite === undefined) { throw new ReachError('INVALID_INPUT', `no invite has the id ${quote(maskText(id))}. \`reach invites list\` shows them; the invite's whole text serves too.`) }
   const admitted = options.members === true ? roll.admittedBy(id).filter(member => member !== parts.member.id) : []
   const members = invite.kind === 'hub' ? (await Promise.all(admitted.map(async hub => retire(parts, hub)))).flat() : await cutOff(parts, roll.revoke(admitted))
   await service.federation.flush()

@@ -51,8 +51,12 @@ export function adminApi (hub: Hub): Hono<Env> {
   api.get('/capabilities/:name', context => jsonReply(oneCapability(ofTenant(hub.capabilities(), context), context.req.param('name'))))
   api.get('/tasks', async ({ req }) => jsonReply(await hub.tasks.list({ ...req.query(), limit: Number(req.query('limit') ?? 100) })))
   api.get('/tasks/:id', async ({ req }) => jsonReply(await hub.tasks.show(req.param('id'), req.query())))
-  api.post('/tasks/:id/retry', async context => jsonReply(await hub.tasks.retry(context.req.param('id'), await body(context) as object)))
-  api.post('/tasks/:id/cancel', async context => jsonReply(await hub.tasks.cancel(context.req.param('id'), await body(context) as object)))
+  for (const verb of ['retry', 'cancel'] as const) {
+    api.post(`/tasks/:id/${verb}`, async context => {
+      const options = await body(context) as object
+      return jsonReply(await context.var.acting(async () => hub.tasks[verb](context.req.param('id'), options)))
+    })
+  }
   api.get('/routing', () => jsonReply(hub.routing()))
   api.post('/routing', async context => {
     const routing = await parsedFile(context, 'routing')

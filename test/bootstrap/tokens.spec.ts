@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { expect } from 'aegir/chai'
 import { accessApi } from '../../bootstrap/http/access-api.ts'
 import { adminApi } from '../../bootstrap/http/api.ts'
+import { failure } from '../fixtures/outcomes.ts'
 import { TestShell } from '../fixtures/shell.ts'
 import type { Hub } from '../../bootstrap/index.ts'
 
@@ -63,14 +64,21 @@ describe('admin tokens', () => {
   })
 
   it('do not finish a request that began before their revocation', async () => {
-    const { token } = hub.tokens.create({ name: 'stolen', scopes: ['admin'] })
-    const slow = request(`${hub.url}/api/v1/tokens`, { method: 'POST', agent: false, headers: { authorization: `Bearer ${token}`, expect: '100-continue' } })
-    await once(slow, 'continue')
-    hub.tokens.revoke('stolen')
-    const [response] = await once(slow.end('{"name":"spare","scopes":["admin"]}'), 'response')
-
-    expect(response.resume().statusCode).to.equal(403)
+    for (const [path, body] of [['tokens', '{"name":"spare","scopes":["admin"]}'], ['tasks/any/retry', '{}'], ['tasks/any/cancel', '{}']]) {
+      const { token } = hub.tokens.create({ name: 'stolen', scopes: ['admin'] })
+      const slow = request(`${hub.url}/api/v1/${path}`, { method: 'POST', agent: false, headers: { authorization: `Bearer ${token}`, expect: '100-continue' } })
+      await once(slow, 'continue')
+      hub.tokens.revoke('stolen')
+      const [response] = await once(slow.end(body), 'response')
+      expect(response.resume().statusCode, path).to.equal(403)
+    }
     expect(hub.tokens.list().map(({ name }) => name)).to.deep.equal(['owner'])
+  })
+
+  it('are not repeated by a verb that was given one by mistake', async () => {
+    for (const verb of [hub.revoke, hub.revokeInvite, hub.retire, async (name: string) => hub.tokens.revoke(name)]) {
+      expect((await failure(Reflect.apply(verb, hub, [hub.token]), 'INVALID_INPUT', '[masked]')).message).to.not.include(hub.token.slice(-20))
+    }
   })
 
   it('are made, listed and revoked by command, and commands beside the hub follow its own token\'s replacement', async () => {
