@@ -1,6 +1,6 @@
 import { localHubPath } from '../node/identity/local-hub.ts'
 import { messageOf } from '../protocols/reach-error.ts'
-import type { HubParts } from './hub.ts'
+import type { HubParts } from './hub-parts.ts'
 import type { LocalHub } from '../node/identity/local-hub.ts'
 import type { HubAddress } from '../protocols/membership/invite.ts'
 

@@ -1,20 +1,17 @@
 import { z } from 'zod'
 import { quote } from '../protocols/field-path.ts'
-import { MAX_HUBS } from '../protocols/hubs.ts'
 import { DAY } from '../protocols/limits.ts'
 import { maskText } from '../protocols/masking.ts'
 import { entranceOf } from '../protocols/membership/attestation.ts'
-import { readInvite } from '../protocols/membership/invite.ts'
 import { termsMark } from '../protocols/membership/retirement.ts'
-import { denial } from '../protocols/membership/trust.ts'
-import { isPattern, peerId } from '../protocols/names.ts'
+import { peerId } from '../protocols/names.ts'
 import { nearNames } from '../protocols/near-names.ts'
 import { ReachError } from '../protocols/reach-error.ts'
-import { attestedAdmission, attestedRenewal } from './access/attested.ts'
 import { Admissions } from './admissions.ts'
+import { admission, renewal } from './eligibility.ts'
 import { Revocations } from './revocations.ts'
 import type { Proven } from './access/issuers.ts'
-import type { Authority, Membership } from './authority.ts'
+import type { Authority } from './authority.ts'
 import type { Invites } from './invites.ts'
 import type { Journal } from './journal.ts'
 import type { Database } from '../node/database.ts'
@@ -75,7 +72,9 @@ export class Roll {
     const { database, authority } = this.parts
     authority.checkInService()
     return database.durably(() => {
-      const issued = authority.issue('renew' in request ? this.renewal(request.renew, peer, proven) : this.admission(request.invite, request.name, peer, proven))
+      const applicant = { id: peer, known: this.member(peer), proven }
+      const issued = authority.issue('renew' in request ? renewal(request.renew, applicant, authority.trust) : admission(request, applicant, { ...this.parts, hubs: () => this.hubs }))
+      if (applicant.known === undefined && 'invite' in request && ++this.size > MAX_MEMBERS) { throw new ReachError('OVERLOADED', `the hub has ${MAX_MEMBERS} members on its roll, which is the limit.`) }
       this.record({ ...issued, invite: entranceOf(issued), hub: issued.kind === 'hub', mark: termsMark(issued) })
       return { ...issued, signed: issued.kind === 'hub' ? authority.certify(peer) : issued.signed }
     })
@@ -160,35 +159,6 @@ export class Roll {
       throw new ReachError('INVALID_INPUT', `"${who}" names members of several tenants (${[...tenants].join(', ')}). Say which tenant, or give a peer id.`)
     }
     return found
-  }
-
-  private renewal (signed: Buffer, peer: string, proven?: Proven): Membership {
-    const { trust } = this.parts.authority
-    const credential = trust.openCredential(signed)
-    if (credential.id !== peer || credential.kind === 'hub') { throw denial('stranger', 'a credential is renewed only for its own key.') }
-    trust.checkNotVoid(credential)
-    // So that what a stolen hub signed gains nothing by being renewed here.
-    const renewed = attestedRenewal({ ...credential, vouchers: [...credential.vouchers, credential.issuer] }, proven)
-    // A retirement upheld the roles that it had then. New ones rest on its issuer's proof, and not on the retired hub.
-    return termsMark(renewed).equals(termsMark(credential)) ? renewed : { ...renewed, vouchers: renewed.vouchers.filter(hub => !trust.isRevoked(hub)) }
-  }
-
-  private admission (text: string, name: string, id: string, proven?: Proven): Membership {
-    const { invites, authority } = this.parts
-    const invite = readInvite(text)
-    invites.checkIssuer(invite)
-    authority.trust.checkNotRevoked({ id, name })
-    if (invite.kind === 'hub' && invite.issuer !== authority.key.id) { throw denial('stranger', 'a hub\'s invite is redeemed only by the hub that made it.') }
-    const known = this.member(id)
-    // The first hub is on no roll.
-    if (invite.kind === 'hub' && known === undefined && this.hubs.filter(hub => !authority.trust.isRevoked(hub)).length + 1 >= MAX_HUBS) {
-      throw new ReachError('OVERLOADED', `the network has ${MAX_HUBS} hubs, which is the limit. Retire those that are gone.`)
-    }
-    const membership = attestedAdmission({ ...invite, id, name, named: !isPattern(invite.name), invite: invite.id, vouchers: [invite.issuer] }, invite.attestation, proven)
-    // A key whose answer was lost asks again, and spends nothing.
-    invites.spend(invite, membership, known?.invite === entranceOf(membership) && known.name === name)
-    if (known === undefined && ++this.size > MAX_MEMBERS) { throw new ReachError('OVERLOADED', `the hub has ${MAX_MEMBERS} members on its roll, which is the limit.`) }
-    return membership
   }
 
   private member (id: string): MemberRecord & { expires: number } | undefined {

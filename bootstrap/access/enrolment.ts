@@ -4,7 +4,7 @@ import type { Proven } from './issuers.ts'
 import type { Change } from '../../protocols/events.ts'
 import type { ProofSource } from '../../protocols/membership/attestation.ts'
 import type { EnrolmentRequest } from '../../protocols/membership/enrolment.ts'
-import type { HubParts } from '../hub.ts'
+import type { HubParts } from '../hub-parts.ts'
 
 /** Reads what the request rests on, so that nothing of another network sets off a check of its proof. */
 function basis (request: EnrolmentRequest, { authority, invites }: HubParts): { invite: string, name: string, tenant: string, roles?: string[], source?: ProofSource } {

@@ -6,7 +6,7 @@ import { SECOND } from '../../protocols/limits.ts'
 import { maskText } from '../../protocols/masking.ts'
 import { DEFAULT_TENANT, plainName } from '../../protocols/names.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
-import type { HubParts } from '../hub.ts'
+import type { HubParts } from '../hub-parts.ts'
 import type { InviteQuery, InviteReport, RevokedInvite, RevokedMember } from '../interface.ts'
 import type { Revoked } from '../roll.ts'
 

@@ -1,5 +1,3 @@
-import { multiaddr } from '@multiformats/multiaddr'
-import { GOSSIP_PROTOCOL } from '../../protocols/broadcast/services.ts'
 import { Callee } from '../../protocols/call/callee.ts'
 import { Caller } from '../../protocols/call/caller.ts'
 import { isService } from '../../protocols/call/frames.ts'
@@ -7,16 +5,16 @@ import { streamPair } from '../../protocols/channel/stream-pair.ts'
 import { CHANNEL_PROTOCOL } from '../../protocols/channel/wire.ts'
 import { every } from '../../protocols/clock.ts'
 import { MINUTE } from '../../protocols/limits.ts'
-import { ENROLMENT } from '../../protocols/membership/enrolment.ts'
 import { GREETING, Gate } from '../../protocols/membership/gate.ts'
 import { retiredBy } from '../../protocols/membership/retirement.ts'
-import { HOP_PROTOCOL, PING, STOP_PROTOCOL } from '../../protocols/relay.ts'
+import { PING } from '../../protocols/relay.ts'
 import { sharedController } from '../../protocols/shared-controller.ts'
 import { Paths } from '../paths/paths.ts'
 import { PolicyInForce } from '../policy/policy-in-force.ts'
 import { withoutPeerId } from '../stack/addresses.ts'
 import { createStack } from '../stack/stack.ts'
 import { DocumentTrade } from './document-trade.ts'
+import { introduce, servedProtocols } from './introductions.ts'
 import { Services } from './services.ts'
 import type { Documents } from './documents.ts'
 import type { Dialer } from '../../protocols/call/redial.ts'
@@ -41,9 +39,6 @@ export interface MemberOptions extends StackOptions {
   /** Takes the calls to capabilities. */
   serve(run: Run, input: unknown): void
 }
-
-/** No service of libp2p's needs to hear that a member has these. */
-const OWN_PROTOCOLS = new Set([GREETING.protocol, ENROLMENT.protocol, CHANNEL_PROTOCOL, GOSSIP_PROTOCOL, HOP_PROTOCOL, STOP_PROTOCOL])
 
 function hasChannel ({ streams }: Connection): boolean {
   return streams.some(({ protocol }) => protocol === CHANNEL_PROTOCOL)
@@ -178,8 +173,7 @@ export class Member {
 
   private hello (): Hello {
     const { kind, signed } = this.options.credential()
-    // A hub answers DHT queries, but stays out of routing tables: agents need the DHT most when it is dead.
-    const serves = kind === 'hub' ? [] : this.stack.libp2p.getProtocols().filter(protocol => !OWN_PROTOCOLS.has(protocol))
+    const serves = servedProtocols(this.stack, kind)
     return { credential: signed, serves, addresses: serves.length > 0 ? this.addresses : [], documents: this.documents.digest }
   }
 
@@ -191,21 +185,11 @@ export class Member {
 
   private admitted (connection: Connection, hello: Hello): void {
     this.stack.intake.welcome(connection.remotePeer.toString())
-    this.introduce(connection, hello)
+    introduce(this.stack, connection, hello)
     this.paths.onAdmitted?.(connection)
     if (hello.documents === undefined) { return }
     this.trading.add(connection)
     if (connection.direction === 'outbound') { this.trade.level(connection.remotePeer.toString(), hello.documents).catch(() => {}) }
-  }
-
-  /** Tells libp2p's services, such as the DHT, what a member serves, as identify would. */
-  private introduce (connection: Connection, { serves, addresses }: Hello): void {
-    if (serves.length === 0) { return }
-    const { libp2p, events } = this.stack
-    const listenAddrs = [...connection.direction === 'outbound' ? [connection.remoteAddr] : [], ...addresses.map(address => multiaddr(address))]
-    libp2p.peerStore.merge(connection.remotePeer, { protocols: serves, multiaddrs: listenAddrs }).then(() => {
-      events.safeDispatchEvent('peer:identify', { detail: { peerId: connection.remotePeer, protocols: serves, listenAddrs, connection } })
-    }, err => { connection.abort(err) })
   }
 
   private openToSelf (): MessageStream {
