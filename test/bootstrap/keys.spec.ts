@@ -120,6 +120,25 @@ describe('a network\'s keys', () => {
     expect(await result).to.equal('done')
   })
 
+  it('are changed on the only hub\'s own port, for agents that nobody can dial', async () => {
+    const [old] = first.addresses
+    const hidden = await network.agent('hidden', { invite: await first.invite(), listen: [] }, { storage: diskStorage(path('hidden')) })
+    await hidden.provide('ping', () => 'pong')
+    const invite = await first.invite({ hub: true })
+    const joining = await start('second', { invite })
+    const [spare] = joining.addresses
+    await joining.stop()
+    const second = await start('second', { listen: spare, announce: [spare, old] })
+    await until(() => second.status().hubs.some(({ connected }) => connected))
+    await second.retire(first.id, { rootKey: first.rootKey.export() })
+    await until(() => second.status().joined === 1)
+    await Promise.all([first.stop(), second.stop()])
+
+    const moved = await start('second', { listen: old })
+    await until(() => moved.status().joined === 1)
+    expect(await (await at(moved, 'caller')).call('ping')).to.equal('pong')
+  })
+
   it('are taken from a stolen hub that goes on running, with the members that it holds', async () => {
     const second = await add('second')
     const early = await at(second, 'early')
