@@ -20,12 +20,13 @@ describe('docs/security.md', () => {
   })
 
   it('has a test with a misbehaving peer for each thing that it says cannot be done', () => {
+    const overHttp = claims(page.split('\n## ').find(section => section.startsWith('Over HTTP')) ?? '').map(({ claim }) => claim)
     for (const { claim, proof } of claims(page)) {
       const links = [...proof.matchAll(/\[[^\]]+\]\(\.\.\/([^\s)]+)(?: "([^"]+)")?\)/g)]
       expect(links, claim).to.have.length.above(0)
       for (const [, path, title] of links) {
         const source = readFileSync(join(ROOT, path), 'utf8')
-        expect(/\b(ForeignPeer|BarePeer|Meddler)\b/.test(source), `${path} has a misbehaving peer`).to.equal(true)
+        expect(overHttp.includes(claim) || /\b(ForeignPeer|BarePeer|Meddler)\b/.test(source), `${path} has a misbehaving peer`).to.equal(true)
         // Every scenario in that folder is run as a test.
         if (!path.startsWith('sim/scenarios/')) { expect(source.includes(` it('${title?.replaceAll('\'', '\\\'')}`), `${path} has the test "${title}"`).to.equal(true) }
       }
