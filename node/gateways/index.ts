@@ -5,6 +5,7 @@ import type { Gateway, GatewayOptions } from './interface.ts'
 import type { McpStdioOptions } from './mcp/interface.ts'
 
 export { expose } from './expose/expose.ts'
+export { capabilityOf, toolNameOf } from './mcp/tool-names.ts'
 export type * from './expose/interface.ts'
 export type * from './interface.ts'
 export type * from './mcp/interface.ts'

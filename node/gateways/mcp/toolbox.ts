@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
+import { CAPABILITY_NAME } from '../../../protocols/names.ts'
 import { asReachError } from '../core/failure.ts'
+import { isToolName, toolNameOf } from './tool-names.ts'
 import { toolOf } from './tool.ts'
 import type { CapabilityTool } from './tool.ts'
 import type { Events } from '../../../protocols/events.ts'
@@ -33,8 +35,10 @@ export class Toolbox {
     return [...this.tools?.values() ?? []].filter(({ capability }) => caller.rights.allows('call', capability.name))
   }
 
-  /** A known tool asks nobody. One that the caller may not call is as one that does not exist. */
-  async find (caller: Caller, name: string): Promise<CapabilityTool | undefined> {
+  /** A known tool asks nobody. One that the caller may not call is as one that does not exist. A name that no tool could have is read as a capability's. */
+  async find (caller: Caller, given: string): Promise<CapabilityTool | undefined> {
+    if (!isToolName(given) && !CAPABILITY_NAME.test(given)) { return undefined }
+    const name = isToolName(given) ? given : toolNameOf(given)
     const tool = this.tools?.get(name) ?? (await this.refresh()).get(name)
     return tool !== undefined && caller.rights.allows('call', tool.capability.name) ? tool : undefined
   }

@@ -37,12 +37,17 @@ describe('the name of an MCP tool', () => {
     expect(names.map(toolNameOf).map(capabilityOf)).to.deep.equal(names)
   })
 
-  it('is accepted, and belongs to one capability alone', () => {
-    const spelled = (length: number): string[] => length === 0 ? [''] : spelled(length - 1).flatMap(start => [...'a._-:天'].map(letter => start + letter))
-    const names = [...range(5).flatMap(length => spelled(length + 1)), 'x'.repeat(64), 'x'.repeat(65), 'x'.repeat(200), toolNameOf('a:b')]
+  it('spells out what else clients refuse', () => {
+    expect(['db:read', 'a--b', '天气.查询'].map(toolNameOf)).to.deep.equal(['db_x003a_read', 'a_x002d_-b', '_x59296c14_--_x67e58be2_'])
+  })
+
+  it('is accepted, belongs to one capability alone, and reads back unless it was too long', () => {
+    const spelled = (length: number): string[] => length === 0 ? [''] : spelled(length - 1).flatMap(start => [...'a._-:𠀀', 'x003a'].map(letter => start + letter))
+    const names = [...range(5).flatMap(length => spelled(length + 1)), 'x'.repeat(64), 'x'.repeat(65), 'x'.repeat(200), toolNameOf('x'.repeat(65))]
     const tools = names.map(toolNameOf)
     expect(tools.filter(tool => !/^[\w-]{1,64}$/.test(tool))).to.deep.equal([])
     expect(new Set(tools).size).to.equal(names.length)
+    expect(names.filter((name, at) => capabilityOf(tools[at]) !== name)).to.deep.equal(['x'.repeat(65), 'x'.repeat(200), toolNameOf('x'.repeat(65))])
   })
 })
 
@@ -98,6 +103,10 @@ describe('the MCP door', () => {
 
       it('reaches a capability whose name no client would accept', async () => {
         expect(await call(String(tools.find(({ title }) => title === '天气.查询')?.name), { a: 1 })).to.deep.include({ structuredContent: { a: 1 } })
+      })
+
+      it('takes a capability\'s own name too', async () => {
+        expect((await client.callTool({ name: 'weather.query', arguments: { city: 'Oslo' } })).structuredContent).to.deep.equal({ sky: 'clear' })
       })
 
       it('takes an input that is no object as an argument, with its references intact', async () => {
