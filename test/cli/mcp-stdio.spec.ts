@@ -55,6 +55,19 @@ describe('reach gateway --mcp-stdio', () => {
     expect((await gateway.succeeded()).trim().split('\n').map(line => JSON.parse(line).id)).to.deep.equal([0, 1])
   })
 
+  it('refuses a number that it would round, and what is not JSON, and goes on', async () => {
+    const gateway = shell.start(['gateway', '--mcp-stdio'])
+    const params = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'test', version: '1' } }
+    gateway.child.stdin.write(`\ufeff${JSON.stringify({ jsonrpc: '2.0', id: 0, method: 'initialize', params })}\n\n`)
+    await gateway.printed(/serverInfo/)
+    gateway.child.stdin.write('{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo","arguments":{"n":9007199254740993}}}\n{bad\n{"jsonrpc":"2.0","id":2,"method":"ping"}\n')
+    await gateway.printed(/"id":2/)
+    gateway.child.stdin.end()
+    const answers = (await gateway.succeeded()).trim().split('\n').map(line => JSON.parse(line))
+    expect(answers.map(({ id, error }) => [id, error?.code])).to.deep.equal([[0, undefined], [1, -32602], [undefined, -32700], [2, undefined]])
+    expect(answers[1].error.message).to.include('9007199254740993')
+  })
+
   it('ends with the reason if its invite can never work', async () => {
     const { code, stdout, stderr } = await shell.run(['gateway', '--mcp-stdio', '--invite', 'nonsense'])
     expect({ code, stdout }).to.deep.equal({ code: 2, stdout: '' })

@@ -5,6 +5,7 @@ import { MAX_VALUE_BYTES, SECOND } from '../../../protocols/limits.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
 import { Caller } from '../core/caller.ts'
 import { Rights } from '../core/rights.ts'
+import { checkedLines } from './lines.ts'
 import { ToolServer } from './tool-server.ts'
 import { Toolbox } from './toolbox.ts'
 import type { McpOptions } from './interface.ts'
@@ -40,7 +41,10 @@ export async function serveOnStreams (joining: Promise<Agent>, { mcpTools }: Mcp
     saidNone = access === undefined
     return access ?? new ReachError('UNAVAILABLE', 'the gateway has not joined its network yet, and keeps trying. Is the hub running?')
   }
-  const transport = new StdioServerTransport(input, output, { maxBufferSize: MAX_VALUE_BYTES })
+  // A client that has gone needs no answer.
+  const lines = checkedLines(answer => { transport.send(answer).catch(() => {}) })
+  const fail = (err: Error): void => { lines.destroy(err) }
+  const transport = new StdioServerTransport(input.on('error', fail).pipe(lines), output, { maxBufferSize: MAX_VALUE_BYTES })
   const serving = serveStdio(() => (server = new ToolServer({ clock, events, searches: mcpTools === 'search', access: accessNow })), {
     transport,
     onerror: ({ message }) => { events.emit('warning', { code: 'INVALID_INPUT', message: `MCP: ${message}` }) }
@@ -54,6 +58,7 @@ export async function serveOnStreams (joining: Promise<Agent>, { mcpTools }: Mcp
   try {
     if (!signal.aborted) { await Promise.race([over.promise, once(signal, 'abort')]) }
   } finally {
+    input.off('error', fail).unpipe(lines)
     access?.toolbox.close()
     await serving.close()
   }
