@@ -1,5 +1,5 @@
 import { A2A_CONTENT_TYPE } from '@a2a-js/sdk'
-import { RequestMalformedError, restStatusFor, toRestErrorBody } from '@a2a-js/sdk/errors'
+import { restStatusFor, toRestErrorBody } from '@a2a-js/sdk/errors'
 import { ReachError, isErrorCode } from '../../../protocols/reach-error.ts'
 import { failureReply } from '../core/failure.ts'
 import { ROOT } from './card.ts'
@@ -31,7 +31,7 @@ export function asJsonRpc (visit: Visit): Record<string, unknown> {
     const found = pattern.exec(line)
     if (found === null) { continue }
     const body = visit.method === 'GET' ? queryOf(visit) : visit.json() ?? {}
-    if (typeof body !== 'object') { throw new RequestMalformedError('the body must be a JSON object.') }
+    if (typeof body !== 'object') { throw new ReachError('INVALID_INPUT', 'the body must be a JSON object.') }
     return { jsonrpc: '2.0', id: 0, method, params: { ...body, id: found[1] } }
   }
   throw new ReachError('INVALID_INPUT', `A2A has no such operation. The agent card gives its address, which takes POST ${ROOT}/message:send and the like.`, { details: { reason: 'unknown path' } })

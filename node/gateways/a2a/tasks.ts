@@ -6,7 +6,7 @@ import { ReachError, codeOf } from '../../../protocols/reach-error.ts'
 import { TASK_LIFE } from '../../../protocols/task.ts'
 import { digest } from '../../tasks/digest.ts'
 import { SKILL } from './convention.ts'
-import { readMessage } from './input.ts'
+import { readMessage, readMetadata } from './input.ts'
 import { Register } from './register.ts'
 import { TaskView } from './task-view.ts'
 import type { Entry, Filter, Mark } from './register.ts'
@@ -51,7 +51,8 @@ export class A2aTasks {
 
   /** A message that was sent before opens its first task. */
   async submit (caller: Caller, message: Message, request: SendMessageRequest, signal: AbortSignal): Promise<Opened> {
-    const [ref, content] = [digest('a2a', caller.id, message.messageId), digest(message.parts, message.metadata?.[SKILL] ?? request.metadata?.[SKILL])]
+    const { named, metadata } = readMetadata(request)
+    const [ref, content] = [digest('a2a', caller.id, message.messageId), digest(message.parts, named)]
     const first = await this.register.find(caller.id, 'ref', ref)
     const opened = first && await this.open(caller, first)
     if (opened !== undefined) {
@@ -60,7 +61,6 @@ export class A2aTasks {
     }
     const { capability, input } = await readMessage(caller, message, request, signal)
     const context = message.contextId === '' ? ref : message.contextId
-    const { [SKILL]: _, ...metadata } = { ...request.metadata, ...message.metadata }
     const task = await caller.submit(capability, input, { ref, session: context, metadata })
     const said = JSON.stringify(Message.toJSON({ ...message, taskId: task.id, contextId: context }))
     const entry = { id: task.id, owner: caller.id, ref, content, context, message: said.length > MAX_HISTORY ? null : said, state: TaskState.TASK_STATE_SUBMITTED, updated: this.parts.clock.now() }

@@ -35,7 +35,7 @@ describe('the A2A door', () => {
   before(async () => {
     await network.startHub()
     provider = await network.agent('provider')
-    gateway = await testGateway(network, { callers: ['ann', 'bob'].map(name => ({ name, token: name, call: ['echo', 'whose'] })) })
+    gateway = await testGateway(network, { callers: ['ann', 'bob'].map(name => ({ name, token: name, call: ['echo', 'whose'] })).concat({ name: 'cat', token: 'cat', call: ['echo'] }) })
     await Promise.all([
       provider.provide('weather.query', { description: 'Current weather and forecast for a city', examples: ['will it rain'], input: z.object({ city: z.string() }) }, ({ city }) => ({ city, sky: 'clear' })),
       provider.provide('echo', input => input),
@@ -71,6 +71,16 @@ describe('the A2A door', () => {
         expect(outcome(await send(client, undefined, [{ text: 'weather forecast for a city' }, { data: { city: 'Oslo' } }]))).to.deep.equal(clear)
         const parts = [{ raw: 'AAAA', filename: 'a.png', mediaType: 'image/png' }]
         expect(outcome(await send(client, 'echo', parts))).to.deep.equal([COMPLETED, { parts }])
+      })
+
+      it('takes the skill under the other names that clients give it', async () => {
+        for (const key of ['skillId', 'skill_id', 'capability']) {
+          expect(outcome(await send(client, undefined, [{ text: 'weather forecast' }], { metadata: { [key]: 'echo' } }))).to.deep.equal([COMPLETED, 'weather forecast'])
+        }
+      })
+
+      it('does not take the sentence that chose a skill for one of its fields', async () => {
+        await expect(send(client, undefined, [{ text: 'weather forecast for a city' }])).to.eventually.be.rejectedWith(RequestMalformedError, 'takes "city"')
       })
 
       it('fails a task with the reason, and rejects one whose input does not fit', async () => {
@@ -162,8 +172,15 @@ describe('the A2A door', () => {
     await expect(send(ann, 'count', [{ text: 'go' }])).to.eventually.be.rejected.with.property('statusCode', 403)
   })
 
+  it('gives data that names no skill to a caller\'s only one', async () => {
+    const json = { message: { messageId: 'only', role: 'ROLE_USER', parts: [{ data: { a: 1 } }] } }
+    const [sole, several] = await Promise.all(['cat', 'ann'].map(async token => gateway.send('/a2a/message:send', { json, token, headers: { 'a2a-version': '1.0' } })))
+    expect([(await sole.json()).task.artifacts[0].parts[0].data, several.status]).to.deep.equal([{ a: 1 }, 400])
+  })
+
   it('answers bad JSON with 400, and another version with A2A\'s error', async () => {
     for (const path of ['/a2a', '/a2a/message:send']) { expect((await gateway.send(path, { method: 'POST', body: '{' })).status).to.equal(400) }
+    expect((await gateway.send('/a2a/message:send', { json: 5 })).status).to.equal(400)
     const old = await gateway.send('/a2a', { json: { jsonrpc: '2.0', id: 7, method: 'tasks/get', params: {} }, headers: { 'a2a-version': '0.3' } })
     expect(await old.json()).to.nested.include({ id: 7, 'error.code': -32009 })
   })
