@@ -108,7 +108,7 @@ export class Exposure implements Exposed {
         clock,
         signal,
         check: () => { this.woken.resolve() },
-        stderr: line => { this.emit({ type: 'stderr', message: this.secrets.hide(line) }) }
+        stderr: line => { this.emit({ type: 'stderr', message: this.secrets.hideAll(line) }) }
       }))
     }
     const operations = await within(clock, LIST_TIMEOUT, stopping.signal, async signal => connection.list(signal))
