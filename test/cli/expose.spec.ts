@@ -1,11 +1,16 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
+import { promisify } from 'node:util'
+import { Server, ServerCredentials } from '@grpc/grpc-js'
+import { loadSync } from '@grpc/proto-loader'
 import { expect } from 'aegir/chai'
 import { EVERYTHING, MCP_SERVER } from '../fixtures/mcp-server.ts'
+import { AS_CA, AS_LOOPBACK, certify } from '../fixtures/organisation.ts'
 import { TestShell } from '../fixtures/shell.ts'
 import { Upstream } from '../fixtures/upstream.ts'
 import type { Agent } from '../../node/index.ts'
+import type { ServerUnaryCall, ServiceDefinition, sendUnaryData } from '@grpc/grpc-js'
 
 const variable = (name: string): string => `\${${name}}`
 
@@ -53,6 +58,22 @@ describe('reach expose', () => {
     expect(JSON.parse((await command.printed(/^\{.*\n/))[0])).to.deep.include({ name: 'shop', capabilities: ['books.search', 'rows'] })
     expect(await caller.call('rows', ['a', 'b'])).to.deep.equal(['a', 'b', 'north'])
     expect((await caller.find('books.search'))[0].timeout).to.equal(20_000)
+  })
+
+  it('speaks TLS to a gRPC service, and refuses a certificate for another address', async () => {
+    const ca = await certify(shell.home, { CN: 'Shop CA' }, AS_CA)
+    const [proto, server] = [join(shell.home, 'bell.proto'), new Server()]
+    writeFileSync(proto, 'syntax = "proto3"; message Note { string text = 1; } service Bell { rpc Ring (Note) returns (Note); }')
+    server.addService(loadSync(proto).Bell as ServiceDefinition, { Ring: ({ request }: ServerUnaryCall<object, object>, done: sendUnaryData<object>) => { done(null, request) } })
+    shell.onStop(() => { server.forceShutdown() })
+    const [ours, anothers] = await Promise.all([AS_LOOPBACK, []].map(async names => {
+      const { pem } = await certify(shell.home, { CN: 'shop' }, names, ca)
+      const port = await promisify(server.bindAsync.bind(server))('127.0.0.1:0', ServerCredentials.createSsl(null, [{ cert_chain: Buffer.from(pem.cert), private_key: Buffer.from(pem.key) }]))
+      return shell.start(['expose', 'grpc', `grpcs://127.0.0.1:${port}`, '--proto', proto], { env: { GRPC_DEFAULT_SSL_ROOTS_FILE_PATH: ca.cert } })
+    }))
+    await ours.printed(/Ready/)
+    expect((await anothers.ended).stderr).to.match(/^UNAVAILABLE: .*certificate/)
+    expect(await caller.call('Bell.Ring', { text: 'ding' })).to.deep.equal({ text: 'ding' })
   })
 
   it('names the line of each fault in a file', async () => {

@@ -1,4 +1,6 @@
+import { isIP } from 'node:net'
 import { dirname, resolve } from 'node:path'
+import { checkServerIdentity } from 'node:tls'
 import { DIAL_TIMEOUT, MAX_VALUE_BYTES, SECOND } from '../../../protocols/limits.ts'
 import { ReachError, messageOf } from '../../../protocols/reach-error.ts'
 import { notSent } from './failures.ts'
@@ -17,6 +19,9 @@ const CHANNEL = {
   'grpc.initial_reconnect_backoff_ms': SECOND
 }
 
+/** A channel does not say why it failed. */
+const UNTRUSTED = '. Is it running, with TLS, and is its certificate trusted? GRPC_DEFAULT_SSL_ROOTS_FILE_PATH names a file of CAs'
+
 async function packages (): Promise<[Grpc, typeof Loader]> {
   return Promise.all([import('@grpc/grpc-js'), import('@grpc/proto-loader')]).catch(cause => {
     throw new ReachError('INVALID_CONFIG', 'exposing a gRPC service needs two more packages. Run `npm install @grpc/grpc-js @grpc/proto-loader`.', { cause })
@@ -33,9 +38,9 @@ function load (loader: typeof Loader, { proto, include = [] }: GrpcUpstream): Lo
 }
 
 /** A call is sent only on a channel that is ready, so that "unavailable" before then means that nothing ran. */
-async function ready ({ connectivityState: states }: Grpc, channel: ChannelInterface, deadline: number): Promise<void> {
+async function ready ({ connectivityState: states }: Grpc, channel: ChannelInterface, deadline: number, isSecure: boolean): Promise<void> {
   for (let state; (state = channel.getConnectivityState(true)) !== states.READY;) {
-    if (state === states.TRANSIENT_FAILURE || state === states.SHUTDOWN) { throw notSent('no gRPC connection could be made') }
+    if (state === states.TRANSIENT_FAILURE || state === states.SHUTDOWN) { throw notSent(`no gRPC connection could be made${isSecure ? UNTRUSTED : ''}`) }
     const from = state
     await new Promise<void>((resolve, reject) => {
       channel.watchConnectivityState(from, deadline, late => { if (late === undefined) { resolve() } else { reject(notSent('it does not answer')) } })
@@ -52,12 +57,17 @@ export async function connectGrpc (settings: GrpcUpstream): Promise<Connect> {
     Object.entries(definition as Loader.ServiceDefinition).map(([name, method]) => ({ name: `${service}.${name}`, method, schema: schemas.of(service, method.requestType.type) }))
   ))
   if (methods.length === 0) { throw new ReachError('INVALID_CONFIG', `${settings.proto} defines no service with a method.`) }
-  const credentials = settings.grpc.startsWith('grpcs:') ? grpc.credentials.createSsl() : grpc.credentials.createInsecure()
+  const isSecure = settings.grpc.startsWith('grpcs:')
+  const address = settings.grpc.replace(/^grpcs?:\/\//, '')
+  const host = address.replace(/^\[|\]?:\d+$/g, '')
+  // The library sends even an IP address as TLS's server name, which Node refuses from version 25. The certificate is still held to the address.
+  const options = isSecure && isIP(host) !== 0 ? { ...CHANNEL, 'grpc.ssl_target_name_override': 'unnamed.invalid' } : CHANNEL
+  const credentials = isSecure ? grpc.credentials.createSsl(null, null, null, { checkServerIdentity: (_, cert) => checkServerIdentity(host, cert) }) : grpc.credentials.createInsecure()
 
   return async ({ clock, check }) => {
-    const client = new grpc.Client(settings.grpc.replace(/^grpcs?:\/\//, ''), credentials, CHANNEL)
+    const client = new grpc.Client(address, credentials, options)
     const channel = client.getChannel()
-    const link = { grpc, client, clock, headers: settings.headers ?? {}, ready: async () => ready(grpc, channel, clock.now() + DIAL_TIMEOUT) }
+    const link = { grpc, client, clock, headers: settings.headers ?? {}, ready: async () => ready(grpc, channel, clock.now() + DIAL_TIMEOUT, isSecure) }
     const operations = methods.map(method => grpcOperation(method, link))
     let isWatched = false
     return {
