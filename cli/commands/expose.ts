@@ -32,7 +32,7 @@ function withOnly (command: Command, what: string): Command {
 }
 
 function withServerId (command: Command): Command {
-  return command.option('--server-id <id>', 'servers with the same one are replicas, and no others')
+  return command.option('--server-id <id>', 'servers with the same one are replicas, and no others; needed for replicas on different hosts or ports')
 }
 
 export function register (program: Command): void {

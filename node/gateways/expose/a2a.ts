@@ -4,6 +4,7 @@ import { ReachError } from '../../../protocols/reach-error.ts'
 import { Conversations } from './a2a-conversations.ts'
 import { confinedFetch } from './confined-fetch.ts'
 import { refusal } from './http.ts'
+import { launchOf } from './launch.ts'
 import type { Fetch } from './confined-fetch.ts'
 import type { A2aUpstream } from './interface.ts'
 import type { Connect, Keeper } from './upstream.ts'
@@ -33,9 +34,10 @@ function withStatuses (fetch: Fetch, { clock }: Keeper): Fetch {
 }
 
 /** Each skill is an operation. An agent with no skills is one, under its name. */
-export function connectA2a ({ a2a, headers = {}, stream }: A2aUpstream): Connect {
+export async function connectA2a ({ a2a, headers = {}, stream }: A2aUpstream): Promise<Connect> {
   const url = new URL(a2a)
   const card = url.pathname.endsWith('.json') ? url : new URL(`${url.pathname.replace(/\/$/, '')}/${AGENT_CARD_PATH}`.replace(/\/+/g, '/') + url.search, url)
+  const launch = await launchOf(card.href, { headers })
   const conversations = new Conversations(stream)
 
   return async keeper => {
@@ -45,7 +47,7 @@ export function connectA2a ({ a2a, headers = {}, stream }: A2aUpstream): Connect
       const resolver = new DefaultAgentCardResolver({ legacyCompat, fetchImpl: async (from, init) => fetchImpl(from, { ...init, signal }) })
       return confine(await resolver.resolve(card.href, ''), url.origin)
     }
-    const identityOf = ({ name, description, provider }: AgentCard): unknown => ['a2a', name, description, provider?.organization, card.pathname]
+    const identityOf = ({ name, description, provider }: AgentCard): unknown => ['a2a', name, description, provider?.organization, launch]
     let identity: unknown
     return {
       get identity () { return identity },

@@ -32,7 +32,7 @@ interface Several {
 }
 
 interface Identified {
-  /** Servers with the same one are replicas, and no others. Default: made from what the server says of itself, and how it is started. */
+  /** Servers with the same one are replicas, and no others. Default: made from what the server says of itself, and from where and how it is reached. */
   serverId?: string
 }
 

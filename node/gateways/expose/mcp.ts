@@ -1,12 +1,10 @@
-import { scrypt } from 'node:crypto'
-import { promisify } from 'node:util'
 import { INVALID_PARAMS, ProtocolError, SdkErrorCode, SdkHttpError, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
 import { waitUpTo } from '../../../protocols/clock.ts'
 import { SECOND } from '../../../protocols/limits.ts'
 import { ReachError, codeOf, messageOf } from '../../../protocols/reach-error.ts'
 import { fromToolResult, provideOptionsOf } from '../mcp/convention.ts'
 import { cut, notSent, refused } from './failures.ts'
-import { digest } from './marks.ts'
+import { launchOf } from './launch.ts'
 import { NO_TIMEOUT, STREAM_ENDED, dial, spawn } from './mcp-transports.ts'
 import type { McpUpstream } from './interface.ts'
 import type { Connect, Keeper, Operation } from './upstream.ts'
@@ -47,19 +45,9 @@ function operationOf (tool: Tool, client: Client, keeper: Keeper): Operation {
   }
 }
 
-/**
- * One program serves different data by its arguments, variables, path or key. Replicas differ in their host and port alone.
- * The hash is a slow one, since it ends up on the card and a password may be among these.
- */
-async function launchOf ({ mcp, env = {}, headers = {} }: McpUpstream): Promise<string> {
-  const where = typeof mcp === 'string' ? new URL(mcp).pathname.replace(/\/$/, '') + new URL(mcp).search : mcp.slice(1)
-  const hashed = await promisify(scrypt)(digest([where, env, [...new Headers(headers)]]), 'agent-reach server', 16) as Buffer
-  return hashed.toString('hex')
-}
-
 export async function connectMcp (settings: McpUpstream): Promise<Connect> {
   const { mcp } = settings
-  const launch = await launchOf(settings)
+  const launch = await launchOf(mcp, settings)
   return async keeper => {
     const client = typeof mcp === 'string'
       ? await dial(new URL(mcp), settings, keeper).catch(err => { throw dialFailure(err, keeper) })

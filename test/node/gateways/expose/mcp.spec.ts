@@ -169,16 +169,23 @@ describe('exposing an MCP server', () => {
       }
     })
 
-    it('tells servers of one name apart by their tools, their path and their key, unless they share an id', async () => {
+    it('tells servers of one name apart by their address and their key, unless they share an id', async () => {
       const [first, second] = await Promise.all([library('server'), library('server')])
       await exposing(network, one, { mcp: first.mcp, prefix: 'same.' })
-      await failure(expose(two, { mcp: `${second.mcp}/other`, prefix: 'same.' }), 'INVALID_CONFIG', '--server-id')
-      await failure(expose(two, { mcp: second.mcp, headers: { authorization: 'Bearer other' }, prefix: 'same.' }), 'INVALID_CONFIG', '--prefix')
-      second.add('atlas')
-      await failure(expose(two, { mcp: second.mcp, prefix: 'same.' }), 'INVALID_CONFIG', '--prefix')
+      await failure(expose(two, { mcp: second.mcp, prefix: 'same.' }), 'INVALID_CONFIG', '--prefix', '--server-id')
+      await failure(expose(two, { mcp: first.mcp, headers: { authorization: 'Bearer other' }, prefix: 'same.' }), 'INVALID_CONFIG', '--prefix')
+      await exposing(network, two, { mcp: first.mcp, prefix: 'same.' })
+      expect(await caller.find('same.search')).to.have.length(2)
       await exposing(network, one, { mcp: first.mcp, prefix: 'id.', serverId: 'books' })
       await exposing(network, two, { mcp: second.mcp, prefix: 'id.', serverId: 'books' })
       expect(await caller.find('id.search')).to.have.length(2)
+    })
+
+    it('takes one command for replicas only in the same folder', async () => {
+      const settings = { mcp: [process.execPath, MCP_SERVER, 'library'], prefix: 'folder.' }
+      await Promise.all([one, two].map(async agent => exposing(network, agent, settings)))
+      await failure(expose(three, { ...settings, cwd: network.home }), 'INVALID_CONFIG', '--server-id')
+      expect(await caller.find('folder.search')).to.have.length(2)
     })
 
     it('leaves out a tool that appears later under a name that an agent provides', async () => {
@@ -203,7 +210,7 @@ describe('exposing an MCP server', () => {
 
     it('spreads calls over replicas that start at once, and fails over between them', async () => {
       const [left, right] = await Promise.all([library('library', 'left'), library('library', 'right')])
-      const [{ exposed }] = await Promise.all([exposing(network, one, { mcp: left.mcp, prefix: 'twin.' }), exposing(network, two, { mcp: right.mcp, prefix: 'twin.' })])
+      const [{ exposed }] = await Promise.all([exposing(network, one, { mcp: left.mcp, prefix: 'twin.', serverId: 'twin' }), exposing(network, two, { mcp: right.mcp, prefix: 'twin.', serverId: 'twin' })])
       const answers = async (): Promise<unknown[]> => [...new Set(await Promise.all(range(8).map(async () => caller.call('twin.search', { query: 'it' }))))].sort()
       expect(await answers()).to.deep.equal(['left found it', 'right found it'])
       left.upstream.down()
