@@ -150,8 +150,8 @@ describe('exposing an A2A agent', () => {
     expect(await caller.call('rest.inner.sum', [1, 2])).to.equal(3)
   })
 
-  it('refuses another agent with the same skills', async () => {
+  it('refuses another agent with the same name and skills', async () => {
     await exposing(network, provider, { a2a: (await serve(true)).a2a, prefix: 'same.' })
-    await failure(expose(caller, { a2a: (await serve(true, 'rival')).a2a, prefix: 'same.' }), 'INVALID_CONFIG', '--prefix')
+    await failure(expose(caller, { a2a: (await serve(true)).a2a, prefix: 'same.' }), 'INVALID_CONFIG', '--prefix')
   })
 })
