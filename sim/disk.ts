@@ -32,9 +32,12 @@ export class Disk {
   /** The disk as one process sees it. */
   storageOf (process: Process): Storage {
     const isAlive = (): boolean => process.state !== 'dead'
+    const claim = (path: string): Folder | undefined => this.locks.has(path) ? undefined : this.open(path, process)
     return {
       home: HOME,
-      claim: path => this.locks.has(path) ? undefined : this.open(path, process),
+      claim,
+      // A borrower is done before anything else can run.
+      borrow: claim,
       memory: () => this.open(Symbol('memory'), process),
       list: path => [...new Set([...this.files.keys(), ...this.databases.keys()].flatMap(name => (
         typeof name === 'string' && name.startsWith(path + sep) ? name.slice(path.length + 1).split(sep, 1) : []

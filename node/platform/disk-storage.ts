@@ -9,6 +9,10 @@ import type Libsql from 'libsql'
 const OWNER_FOLDER = 0o700
 export const OWNER_FILE = 0o600
 export const DATABASE_FILE = 'state.db'
+/** A claim waits for a borrower this many times, for this many milliseconds each. */
+const [BORROWER_TRIES, BORROWER_WAIT] = [500, 20]
+/** Takes a shared lock. */
+const READ = 'SELECT count(*) FROM sqlite_master'
 
 /** Node's recursive mkdir spins for ever where a parent exists and still answers ENOENT, as /proc does. */
 export function makeFolder (path: string): void {
@@ -29,24 +33,42 @@ function openPrivately (path: string): Libsql.Database {
   return new Sqlite(path)
 }
 
-function claim (path: string): Folder | undefined {
+/** False if another connection's lock is in the way. */
+function tryLock (lock: Libsql.Database, sql: string): boolean {
+  try {
+    lock.exec(sql)
+    return true
+  } catch (err) {
+    if (codeOf(err) === 'SQLITE_BUSY') { return false }
+    throw err
+  }
+}
+
+/** An owner keeps readers out. If one gets in, the lock is only borrowed, and is waited for. */
+function lockAlone (lock: Libsql.Database): boolean {
+  for (let tries = 0; tries < BORROWER_TRIES; tries++) {
+    if (tryLock(lock, `PRAGMA busy_timeout = ${tries === 0 ? 0 : BORROWER_WAIT}; PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE`)) { return true }
+    if (!tryLock(lock, `PRAGMA busy_timeout = 0; ${READ}`)) { return false }
+  }
+  return false
+}
+
+function open (path: string, take: (lock: Libsql.Database) => boolean): Folder | undefined {
   makeFolder(path)
   // The lock is a file of its own because libsql keeps a database open until its statements are collected.
   const lock = openPrivately(join(path, 'lock'))
+  let sqlite: Libsql.Database | undefined
   try {
-    lock.exec('PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE')
-    const sqlite = openPrivately(join(path, DATABASE_FILE))
-    return {
-      sqlite,
-      release () {
-        sqlite.close()
-        lock.close()
-      }
+    sqlite = take(lock) ? openPrivately(join(path, DATABASE_FILE)) : undefined
+  } finally {
+    if (sqlite === undefined) { lock.close() }
+  }
+  return sqlite && {
+    sqlite,
+    release () {
+      sqlite.close()
+      lock.close()
     }
-  } catch (err) {
-    lock.close()
-    if (codeOf(err) === 'SQLITE_BUSY') { return undefined }
-    throw err
   }
 }
 
@@ -67,7 +89,8 @@ function unlessMissing<T> (read: () => T): T | undefined {
 export function diskStorage (home: string): Storage {
   return {
     home,
-    claim,
+    claim: path => open(path, lockAlone),
+    borrow: path => open(path, lock => tryLock(lock, `BEGIN; ${READ}`)),
     memory,
     list: path => unlessMissing(() => readdirSync(path)) ?? [],
     read: path => unlessMissing(() => readFileSync(path, 'utf8')),

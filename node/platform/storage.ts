@@ -13,6 +13,8 @@ export interface Storage {
   readonly home: string
   /** Makes the folder if need be, and locks it until `release` or the process's death. Undefined if it is in use. */
   claim(path: string): Folder | undefined
+  /** As `claim`, for a moment's reading: a claim meanwhile waits, and does not find the folder in use. */
+  borrow(path: string): Folder | undefined
   /** A database that is gone once released. */
   memory(): Folder
   /** The names in a folder; none if it does not exist. */

@@ -16,7 +16,7 @@ function * folders (storage: Storage, path: string, depth: number): Generator<st
 
 /** Undefined if an agent is running there. */
 function count (storage: Storage, path: string): number[] | undefined {
-  const folder = storage.claim(path)
+  const folder = storage.borrow(path)
   if (folder === undefined) { return undefined }
   try {
     const rows = (sql: string): number[][] => folder.sqlite.prepare(sql).raw().all() as number[][]

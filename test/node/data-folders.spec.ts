@@ -5,6 +5,7 @@ import Sqlite from 'libsql'
 import { systemPlatform } from '../../node/platform/system.ts'
 import { TestNetwork } from '../fixtures/network.ts'
 import { failure } from '../fixtures/outcomes.ts'
+import { TestProcess } from '../fixtures/process.ts'
 
 const NO_INVITE = { invite: undefined }
 
@@ -30,6 +31,24 @@ describe('data folders', () => {
     const again = [await network.agent('worker', NO_INVITE), await network.agent('worker', NO_INVITE)]
     expect(again.map(({ id, tenant }) => [id, tenant])).to.deep.equal([[first.id, 'acme:eu'], [second.id, 'acme:eu']])
     await failure(network.agent('worker', NO_INVITE), 'INVALID_CONFIG', 'has no invite', 'REACH_INVITE')
+  })
+
+  it('gives a restarted agent its own folder although `reach doctor` is reading that', async () => {
+    const first = await network.agent('worker')
+    const folder = dirname(everything().find(path => path.endsWith(join('worker', '0', 'lock'))) ?? '')
+    expect(network.platform.storage.borrow(folder)).to.equal(undefined)
+    await first.stop()
+    // It reads on for a while after it is told that the agent is starting.
+    const doctor = new TestProcess(process.execPath, ['--input-type=module', '--eval', `
+      import { diskStorage } from './dist/node/platform/disk-storage.js'
+      const folder = diskStorage('').borrow(${JSON.stringify(folder)})
+      console.log('reading')
+      process.stdin.once('data', () => setTimeout(() => { folder.release(); process.exit() }, 300))`])
+    network.onStop(async () => doctor.kill())
+    await doctor.printed(/reading/)
+    await new Promise(resolve => doctor.child.stdin.write('starting', resolve))
+
+    expect((await network.agent('worker', NO_INVITE)).id).to.equal(first.id)
   })
 
   it('asks which is meant when a name has joined several tenants', async () => {
