@@ -44,6 +44,10 @@ export class ReachHub implements Hub {
     this.#routes = new RouteInspector(parts.canvass)
     this.tasks = new TaskInspector(parts.canvass)
     this.#life = new HubLife(parts)
+    // So that each verb can be passed around alone, as an agent's can.
+    for (const [name, { value }] of Object.entries(Object.getOwnPropertyDescriptors(ReachHub.prototype))) {
+      if (typeof value === 'function' && name !== 'constructor') { Object.defineProperty(this, name, { value: value.bind(this), writable: true, configurable: true }) }
+    }
   }
 
   get addresses (): string[] { return this.#parts.member.addresses }

@@ -3,6 +3,7 @@ import { OUTPUT, encode } from '../../protocols/value/codec.ts'
 import { StatementRefused, rolledBack } from '../tasks/store/sql.ts'
 import { Relayed } from './handoff.ts'
 import { describeIssues } from './schema.ts'
+import { spreadable } from './spreadable.ts'
 import type { HandlerContext } from './context.ts'
 import type { CompiledSchema, Verdict } from './schema.ts'
 import type { Turnstile } from './turnstile.ts'
@@ -46,7 +47,7 @@ export class Execution {
 
   start (input: unknown): void {
     try {
-      const result = this.provision.handler(input, this.ctx)
+      const result = this.provision.handler(input, spreadable(this.ctx))
       if (isThenable(result)) {
         Promise.resolve(result).then(value => { this.returned(value) }, err => { this.threw(err) })
       } else {

@@ -20,6 +20,20 @@ describe('the verbs', () => {
   })
   after(async () => network.stop())
 
+  it('works with verbs that were taken off their agent or hub', async () => {
+    const [{ provide }, { call }, { invite }] = [provider, caller, network.hub]
+    await provide('detached', () => 'works')
+    expect(await call('detached')).to.equal('works')
+    expect(await invite()).to.match(/^reach1_/)
+  })
+
+  it('lets a wrapper pass on a copy of ctx', async () => {
+    await provider.provide('copied.inner', (_, ctx) => ctx.traceId)
+    const handler = async (ctx: Context & { user: string }): Promise<unknown> => [ctx.user, ctx.caller.name, ctx.signal.aborted, await ctx.call('copied.inner') === ctx.traceId]
+    await provider.provide('copied', async (_, ctx) => handler({ ...ctx, user: 'ada' }))
+    expect(await caller.call('copied')).to.deep.equal(['ada', 'caller', false, true])
+  })
+
   it('finds a capability as soon as it is provided, and not once it is withdrawn', async () => {
     expect(await caller.find('天气.query')).to.deep.equal([])
     const described = { description: 'The weather', version: '1.2.0', attributes: { region: 'eu' } }
