@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { checkSettings, settings } from '../node/options.ts'
 import { INVITE_LIFE } from '../protocols/limits.ts'
 import { entranceOf } from '../protocols/membership/attestation.ts'
-import { inviteId, readInvite, writeInvite } from '../protocols/membership/invite.ts'
+import { inviteId, readInvite, unwrapped, writeInvite } from '../protocols/membership/invite.ts'
 import { DEFAULT_TENANT, isPattern, matchesPattern, namePattern, plainName } from '../protocols/names.ts'
 import { ReachError } from '../protocols/reach-error.ts'
 import { InviteBook } from './access/invite-book.ts'
@@ -116,7 +116,7 @@ export class Invites {
   /** By its id, or by its text, which serves for one that this hub has not heard of too. Returns the id. */
   revoke (given: string): string {
     const id = inviteId(given)
-    const invite = id === given.trim() ? undefined : readInvite(given)
+    const invite = id === unwrapped(given) ? undefined : readInvite(given)
     if (invite !== undefined && !this.parts.authority.trust.isHub(invite.issuer)) { throw new ReachError('INVALID_INPUT', 'that invite was not made by this network.') }
     this.parts.database.durably(() => {
       if (invite !== undefined) { this.book.enter(invite, `hub/${invite.issuer}`) }

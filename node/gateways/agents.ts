@@ -1,14 +1,15 @@
 import { hash } from 'node:crypto'
 import { join } from 'node:path'
-import { nameWithin, readInvite } from '../../protocols/membership/invite.ts'
+import { nameWithin, readInvite, unwrapped } from '../../protocols/membership/invite.ts'
+import { givenInvite } from '../identity/open-identity.ts'
 import { startAgent } from '../start-agent.ts'
 import type { Agent, AgentOptions } from '../index.ts'
 import type { Platform } from '../platform/platform.ts'
 
 /** With no name given, it takes `fallback`, or the nearest that its invite allows. */
 export async function startOwnAgent (fallback: string, { name, ...options }: Partial<AgentOptions>, platform: Platform): Promise<Agent> {
-  const invite = options.invite ?? platform.env.REACH_INVITE?.trim() ?? ''
-  return startAgent({ ...options, name: name ?? (typeof invite === 'string' && invite !== '' ? nameWithin(readInvite(invite), fallback, fallback) : fallback) }, platform)
+  const invite = givenInvite(options, platform)
+  return startAgent({ ...options, name: name ?? (typeof invite === 'string' ? nameWithin(readInvite(invite), fallback, fallback) : fallback) }, platform)
 }
 
 /**
@@ -16,6 +17,6 @@ export async function startOwnAgent (fallback: string, { name, ...options }: Par
  * that only the same caller with the same invite reaches: an agent that has joined once is not asked for a valid invite again.
  */
 export async function startGuestAgent (caller: string, options: Pick<AgentOptions, 'name' | 'dataDir' | 'logger'> & { invite: string }, platform: Platform): Promise<Agent> {
-  const home = join(platform.storage.home, 'guests', hash('sha256', JSON.stringify([caller, options.invite.trim()])).slice(0, 32))
+  const home = join(platform.storage.home, 'guests', hash('sha256', JSON.stringify([caller, unwrapped(options.invite)])).slice(0, 32))
   return startAgent(options, { ...platform, storage: { ...platform.storage, home } })
 }

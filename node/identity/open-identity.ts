@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto'
 import { join, resolve } from 'node:path'
-import { readInvite } from '../../protocols/membership/invite.ts'
+import { readInvite, unwrapped } from '../../protocols/membership/invite.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { Database, unusable } from '../database.ts'
 import { AGENT_FORMAT, Identity, storedNetwork } from './identity.ts'
@@ -103,10 +103,15 @@ function load (database: Database, platform: Platform, { name, kind = 'agent', p
   return identity
 }
 
+/** The text of the invite in the options, or else in `REACH_INVITE`, unless that is blank. */
+export function givenInvite ({ invite }: { invite?: string }, { env }: Platform): string | undefined {
+  return invite ?? (unwrapped(env.REACH_INVITE ?? '') === '' ? undefined : env.REACH_INVITE)
+}
+
 /** Finds and locks the agent's data folder, and the invite that it needs, if any. */
 export function openIdentity ({ name, kind, dataDir, ...options }: IdentityOptions, platform: Platform): Identity {
-  const { storage, env } = platform
-  const text = options.invite ?? (env.REACH_INVITE?.trim() === '' ? undefined : env.REACH_INVITE)
+  const { storage } = platform
+  const text = givenInvite(options, platform)
   const invite = text === undefined ? undefined : readInvite(text)
   const proofs = new ProofFiles(options, platform)
   const place = dataDir === undefined ? (invite && placeOf(invite, proofs)) ?? findPlace(storage, name) : undefined

@@ -40,14 +40,20 @@ export function writeInvite (invite: InviteContent, key: SigningKey): string {
   return PREFIX + INVITE.sign(invite, key).toString('base64url')
 }
 
-/** The id of an invite that is given by its id or by its text. */
-export function inviteId (given: string): string {
-  return given.includes(PREFIX) ? readInvite(given).id : given.trim()
+/** Takes away what pasting adds: quotes, spaces, line breaks, and the marks that a chat or a shell puts where it wraps a line. */
+export function unwrapped (pasted: string): string {
+  return pasted.replace(/[\s"'`‘’“”\\\u00ad\u200b]/g, '')
 }
 
-/** Reads an invite as people paste it, with quotes, spaces or line breaks. No error repeats its text. */
+/** The id of an invite that is given by its id or by its text. */
+export function inviteId (given: string): string {
+  const text = unwrapped(given)
+  return text.includes(PREFIX) ? readInvite(text).id : text
+}
+
+/** Reads an invite as people paste it. No error repeats its text. */
 export function readInvite (pasted: string): Invite {
-  const text = pasted.replace(/[\s"'`‘’“”]/g, '')
+  const text = unwrapped(pasted)
   if (!text.startsWith(PREFIX)) {
     throw new ReachError('INVALID_CONFIG', `that is not an invite: one starts with "${PREFIX}". Make one with \`reach invite\`.`)
   }

@@ -127,16 +127,16 @@ describe('the WebSocket door', () => {
 
   it('joins a client with an invite as an agent of its own, the same each time', async () => {
     const invite = await network.hub.invite({ name: 'guest', uses: 1 })
-    const visit = async (): Promise<unknown> => {
+    const visit = async (pasted: string): Promise<unknown> => {
       const client = await TestSocket.open(gateway)
-      const { value } = await client.ask('join', { name: 'guest', invite })
+      const { value } = await client.ask('join', { name: 'guest', invite: pasted })
       expect((await client.ask('call', { capability: 'context' })).value).to.include({ name: 'guest' })
       client.socket.close()
       await client.closed
       await until(() => agent.peers().every(({ name }) => name !== 'guest'))
       return value
     }
-    expect(await visit()).to.deep.equal(await visit()).and.include({ name: 'guest' })
+    expect(await visit(invite)).to.deep.equal(await visit(`"${invite.replace(/.{70}/g, '$&\n')}"`)).and.include({ name: 'guest' })
   })
 
   it('gives a kept key to no other invite, and lets a client that failed to join do nothing', async () => {
