@@ -1,19 +1,22 @@
+import { z } from 'zod'
 import { duration } from '../node/duration.ts'
-import { quote } from '../protocols/field-path.ts'
-import { ReachError } from '../protocols/reach-error.ts'
+import { checkSettings } from '../node/options.ts'
 
 export interface PeriodFlags {
   since?: string
   until?: string
 }
 
-function moment (text: string, flag: string): number {
-  const time = /^\d{4}-\d\d/.test(text) ? Date.parse(text) : Date.now() - (duration.safeParse(text).data ?? NaN)
-  if (Number.isNaN(time)) { throw new ReachError('INVALID_CONFIG', `${flag} ${quote(text)}: give a time such as 2027-01-02T09:30Z, or a duration such as 15m.`) }
-  return Math.max(0, time)
+const moment = z.union([
+  duration.transform(ago => Date.now() - ago),
+  z.iso.datetime({ offset: true }).or(z.iso.datetime({ offset: true, precision: -1 })).or(z.iso.date()).transform(Date.parse)
+], 'must be how long ago, such as 36h, or a time with its zone, such as 2030-01-31T09:00Z')
+
+/** A time in ISO 8601, or a duration, which means that long ago. A time with no zone is refused, since what commands print is UTC. */
+export function readMoment (text: string, flag: string): number {
+  return Math.max(0, checkSettings(moment, text, flag))
 }
 
-/** Each is a time in ISO 8601, or a duration, which means that long ago. */
 export function readPeriod ({ since, until }: PeriodFlags): Record<keyof PeriodFlags, number | undefined> {
-  return { since: since === undefined ? undefined : moment(since, '--since'), until: until === undefined ? undefined : moment(until, '--until') }
+  return { since: since === undefined ? undefined : readMoment(since, '--since'), until: until === undefined ? undefined : readMoment(until, '--until') }
 }

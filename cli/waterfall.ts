@@ -1,3 +1,4 @@
+import { duration, time } from './cells.ts'
 import type { Output } from './output.ts'
 import type { Trace, TraceList, TraceSpan } from '../bootstrap/interface.ts'
 
@@ -5,10 +6,6 @@ const WIDTH = 20
 /** A wait under this many milliseconds explains nothing. */
 const NOTABLE_WAIT = 1
 const MAX_INDENT = 24
-
-function duration (ms: number): string {
-  return ms >= 10_000 ? `${(ms / 1000).toFixed(1)}s` : `${ms.toFixed(ms < 100 ? 1 : 0)}ms`
-}
 
 function outcome ({ error, running }: TraceSpan): string {
   return running === true ? 'running' : error?.code ?? 'ok'
@@ -34,7 +31,7 @@ function notes ({ kind, peer, path, rule, waited = 0, retries = [], task, attemp
 
 export async function printTrace ({ id, start, ms, spans, isPartial }: Trace, output: Output): Promise<void> {
   const agents = new Set(spans.map(({ agent }) => agent.id)).size
-  if (output.isTerminal) { await output.lines(`Trace ${id}, ${new Date(start).toISOString()}: ${duration(ms)} on ${agents} agent${agents === 1 ? '' : 's'}`, '') }
+  if (output.isTerminal) { await output.lines(`Trace ${id}, ${time(start)}: ${duration(ms)} on ${agents} agent${agents === 1 ? '' : 's'}`, '') }
   await output.table(['SPAN', 'AGENT', 'START', 'TIME', '', 'OUTCOME', 'NOTES'], spans.map(span => [
     `${'  '.repeat(Math.min(span.depth, MAX_INDENT))}${span.kind} ${span.name}`, span.agent.name, duration(span.offset), duration(span.ms), bar(span.offset, span.ms, ms), outcome(span), notes(span)
   ]))
@@ -46,6 +43,6 @@ export async function printTrace ({ id, start, ms, spans, isPartial }: Trace, ou
 export async function printTraces ({ traces }: TraceList, output: Output): Promise<void> {
   if (traces.length === 0) { return output.note('No agent has a trace that fits. `reach call` makes one.') }
   await output.table(['TRACE', 'STARTED', 'SPAN', 'AGENT', 'TIME', 'OUTCOME'], traces.map(span => (
-    [span.traceId, new Date(span.start).toISOString(), `${span.kind} ${span.name}`, span.agent.name, duration(span.ms), outcome(span)]
+    [span.traceId, time(span.start), `${span.kind} ${span.name}`, span.agent.name, duration(span.ms), outcome(span)]
   )))
 }

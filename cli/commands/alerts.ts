@@ -1,9 +1,8 @@
+import { time } from '../cells.ts'
 import { withHub } from '../flags.ts'
 import { action } from '../invocation.ts'
 import type { Alert } from '../../protocols/alerts.ts'
 import type { Command } from 'commander'
-
-const time = (ms?: number): string => ms === undefined ? '' : new Date(ms).toISOString()
 
 export function register (program: Command): void {
   withHub(program.command('alerts').description('list what is wrong now').option('--all', 'also what has lately cleared')).action(action<{ all?: true }>(async ({ flags: { all = false }, output, hub }) => {

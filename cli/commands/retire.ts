@@ -3,12 +3,6 @@ import { action } from '../invocation.ts'
 import type { RetiredHub } from '../../bootstrap/interface.ts'
 import type { Command } from 'commander'
 
-async function readTime (text: string): Promise<Date> {
-  const [{ z }, { duration }, { checkSettings }] = await Promise.all([import('zod'), import('../../node/duration.ts'), import('../../node/options.ts')])
-  const time = z.union([duration.transform(ago => Date.now() - ago), z.iso.datetime({ offset: true }), z.iso.date()], 'must be how long ago, such as 36h, or a time with its zone, such as 2030-01-31T09:00:00Z')
-  return new Date(checkSettings(time, text, '--stolen-since'))
-}
-
 function describe ({ id, shutOut, reinstated, documents }: RetiredHub, wasStolen: boolean): string[] {
   return [
     `Retired the hub ${id}. Its invites are closed.`,
@@ -29,7 +23,7 @@ export function register (program: Command): void {
     .option('--stolen-since <time>', 'undo what it did from then on: how long ago, such as 36h, or a time')
     .option('--root-key <file>', 'the root key, if this hub does not hold it; - reads standard input'))
     .action(action<{ stolenSince?: string, rootKey?: string }>(async ({ args: [id], flags, output, hub }) => {
-      const stolenSince = flags.stolenSince === undefined ? undefined : await readTime(flags.stolenSince)
+      const stolenSince = flags.stolenSince === undefined ? undefined : new Date((await import('../period.ts')).readMoment(flags.stolenSince, '--stolen-since'))
       const rootKey = flags.rootKey === undefined ? undefined : (await import('../root-key-file.ts')).readRootKey(flags.rootKey)
       const retired = await (await hub()).post<RetiredHub | null>(`hubs/${encodeURIComponent(id)}/retire`, { stolenSince, rootKey })
       await output.report(retired, async () => output.lines(...retired === null ? [`${id} was already retired, as of that time or an earlier one.`] : describe(retired, stolenSince !== undefined)))

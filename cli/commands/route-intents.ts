@@ -1,3 +1,4 @@
+import { percent } from '../cells.ts'
 import { withBasics, withHub } from '../flags.ts'
 import { action } from '../invocation.ts'
 import type { HubStatus, Routing } from '../../bootstrap/interface.ts'
@@ -12,8 +13,6 @@ interface EvalFlags {
   model?: string
   mistakes?: true
 }
-
-const percent = (share: number | null): string => share === null ? '-' : `${(100 * share).toFixed(1)}%`
 
 export async function printMatches (matches: Match[], output: Output): Promise<void> {
   return output.table(['CAPABILITY', 'CONFIDENCE'], matches.map(({ capability, confidence }) => [capability, confidence.toFixed(2)]))

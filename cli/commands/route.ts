@@ -1,3 +1,4 @@
+import { duration, percent } from '../cells.ts'
 import { withHub, withMember, withSelection } from '../flags.ts'
 import { action } from '../invocation.ts'
 import { printMatches, registerIntents } from './route-intents.ts'
@@ -7,15 +8,6 @@ import type { Output } from '../output.ts'
 import type { Command } from 'commander'
 
 const MEASURES = ['WEIGHT', 'LOAD', 'LATENCY', 'SUCCESS', 'RATING']
-
-function duration (ms: number | undefined): string {
-  if (ms === undefined) { return '-' }
-  return ms < 1000 ? `${Number(ms.toPrecision(3))} ms` : `${Math.round(ms / 100) / 10} s`
-}
-
-function percent (share: number | undefined): string {
-  return share === undefined ? '-' : `${Math.round(share * 100)}%`
-}
 
 function measures ({ weight, load, latency, successRate, rating, raters }: Measures): Array<string | number> {
   return [weight, load, duration(latency), percent(successRate), rating === undefined ? '-' : `${rating.toFixed(1)} (${raters})`]

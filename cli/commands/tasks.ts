@@ -1,4 +1,5 @@
 import { Option } from 'commander'
+import { time } from '../cells.ts'
 import { withHub } from '../flags.ts'
 import { action } from '../invocation.ts'
 import type { HubTasks, TaskPlace } from '../../bootstrap/interface.ts'
@@ -13,8 +14,6 @@ interface Flags {
   limit?: string
   move?: true
 }
-
-const time = (at: number): string => new Date(at).toISOString()
 
 function noteOn ({ waiting, error }: TaskSummary): string {
   return [...waiting === undefined ? [] : [`waits for ${waiting}`], ...error === undefined ? [] : [`${error.code}: ${error.message}`]].join('; ')

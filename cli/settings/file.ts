@@ -1,20 +1,11 @@
-import { readFileSync } from 'node:fs'
-import { pathFrom } from '../../node/users-file.ts'
+import { diskStorage } from '../../node/platform/disk-storage.ts'
+import { pathFrom, readUsersFile } from '../../node/users-file.ts'
 import { parseYaml } from '../../node/yaml.ts'
-import { ReachError, messageOf } from '../../protocols/reach-error.ts'
 import { SETTINGS } from './schema.ts'
 import type { Settings } from './schema.ts'
 
-function read (path: string): string {
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(path))
-  } catch (err) {
-    throw new ReachError('INVALID_CONFIG', `cannot read the settings file ${path} as UTF-8 text: ${messageOf(err)}.`)
-  }
-}
-
 export function readSettingsFile (path: string): Settings {
-  const settings = parseYaml(SETTINGS, read(path), path)
+  const settings = parseYaml(SETTINGS, readUsersFile('the settings file', path, diskStorage('')), path)
   const anchor = <Group extends Record<string, unknown>>(group: Group | undefined, keys: Array<keyof Group>): void => {
     for (const key of keys) {
       const given = group?.[key]
