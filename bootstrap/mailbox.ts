@@ -8,7 +8,7 @@ import type { Clock } from '../protocols/clock.ts'
 import type { Events } from '../protocols/events.ts'
 
 /** What one member may have waiting for it, and may have left for others. A letter counts as at least `LEAST_BYTES`. */
-export const MAILBOX_BYTES = 256 * MiB
+const MAILBOX_BYTES = 256 * MiB
 const ALL_BYTES = 16_384 * MiB
 const LEAST_BYTES = 2048
 const PAGE = 256

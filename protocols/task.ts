@@ -17,7 +17,7 @@ export const MAX_POST = 1024
 /** What a card says in place of a store's id, if its agent has neither a folder nor a store. */
 export const NO_STORE = 'none'
 
-export const taskId = z.string().regex(/^[dm][\w-]{1,40}$/, 'must be a task id')
+const taskId = z.string().regex(/^[dm][\w-]{1,40}$/, 'must be a task id')
 
 /** An id says which of its sender's stores holds the task. */
 export function isOnDisk (id: string): boolean {

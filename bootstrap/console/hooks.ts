@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from 'preact/hooks'
 import { request } from './api.ts'
 import type { ApiError } from './api.ts'
 
-export const OFTEN = 3000
+const OFTEN = 3000
 /** For what makes the hub ask every agent. */
 export const SELDOM = 10_000
 /** A hub rests this many times as long as an answer took it, so that watching a large network does not slow it. */

@@ -24,7 +24,7 @@ export interface Hint {
 }
 
 /** The key under which one tenant's capability is advertised. */
-export function capabilityKey (network: string, interest: Interest): CID {
+function capabilityKey (network: string, interest: Interest): CID {
   return CID.createV1(raw.code, createDigest(sha256.code, createHash('sha256').update(`agent-reach/${network}/${interestKey(interest)}`).digest()))
 }
 

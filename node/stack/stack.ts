@@ -20,7 +20,7 @@ import type { CID } from 'multiformats/cid'
 
 export const DHT_PROTOCOL = '/agent-reach/kad/1.0.0'
 /** A record is a hint that cannot be withdrawn, so it lapses. Providers advertise again at half of this. */
-export const DHT_RECORD_LIFE = 6 * HOUR
+const DHT_RECORD_LIFE = 6 * HOUR
 
 /** What one stream may have unread. A relay holds this much for each slow circuit, so it allows less. */
 const STREAM_WINDOW = 8 * MiB

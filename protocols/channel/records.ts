@@ -9,7 +9,7 @@ export const LAST = 0
 /** A part with more to follow. */
 export const CHUNK = 1
 /** Credit: the count of message bytes read so far, in 48 bits. */
-export const RECEIVED = 2
+const RECEIVED = 2
 
 /** With its own header, yamux's and a window update, a chunk fills one Noise frame. */
 export const CHUNK_BYTES = 63 * KiB

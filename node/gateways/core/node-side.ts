@@ -14,7 +14,7 @@ const SWITCHED = 101
 type Upgrade = [request: IncomingMessage, socket: Duplex, head: Buffer]
 
 /** A `node:http` request. No web `Request` is built for it, which would cost more than the call. */
-export class NodeInbound implements Inbound {
+class NodeInbound implements Inbound {
   readonly method: string
   readonly target: string
 

@@ -10,7 +10,7 @@ import type { Received } from '../store/records.ts'
 import type { Sql, UserStatement } from '../store/sql.ts'
 import type { Tx } from '../store/store.ts'
 
-export const LEASE = 30 * SECOND
+const LEASE = 30 * SECOND
 export const MAX_TRIES = 5
 const HANDED_BACK = 10_000
 
