@@ -13,7 +13,7 @@ const AGENT_PARTS = ['calling', 'discovery', 'identity', 'intent', 'member', 'pa
 // These hold nothing of an agent: they judge, check, convert and hash values.
 const PLUMBING = ['intent/thresholds', 'providing/schema', 'routing/adapters', 'tasks/digest']
 const insides = {
-  regex: `^(\\.\\./)+(?!(${PLUMBING.join('|')})\\.ts)((${AGENT_PARTS.join('|')})/(?!interface\\.ts)|(agent|start-agent|database)\\.ts)`,
+  regex: `^(\\.\\./)+(?!(${PLUMBING.join('|')})\\.ts)((${AGENT_PARTS.join('|')})/(?!interface\\.ts)|(agent|agent-parts|start-agent|stop-agent|database)\\.ts)`,
   message: 'A gateway is built on the public Agent interface alone. Add what it lacks to that.'
 }
 

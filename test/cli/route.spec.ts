@@ -21,7 +21,7 @@ describe('reach route', function () {
 
   it('simulates a call as a live agent would make it, and runs no handler', async () => {
     const before = runs
-    expect(await shell.output(['route', 'simulate', 'sql', '--caller', 'planner'])).to.match(/dropped: its breaker is open/).and.match(/Choice: good .* Expected latency: [\d.]+ m?s/)
+    expect(await shell.output(['route', 'simulate', 'sql', '--caller', 'planner'])).to.match(/dropped: its breaker is open/).and.match(/Choice: good .* Expected latency: [\d.]+m?s/)
     const { candidates, choice } = await shell.json<Explanation>(['route', 'simulate', 'sql', '--where', 'database != "mysql"'])
     expect([choice?.name, candidates.find(({ kept }) => !kept)?.reason]).to.deep.equal(['bad', 'where: the expression is false'])
     expect(await shell.output(['route', 'simulate', 'sql', '--caller', 'planner', '--provider-version', '^3'])).to.include('would fail with VERSION_MISMATCH')

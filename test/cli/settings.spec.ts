@@ -47,7 +47,7 @@ describe('the command line\'s settings', () => {
     await expect(load('ttl: 1d\nttl: 2d')).to.be.rejectedWith('reach.yaml:2: Map keys must be unique')
     await expect(load('ttl: 1d\rhttp:\r')).to.be.rejectedWith('reach.yaml:2: http: has no value')
     await expect(load('ttl:\u00a01d\ntenant: acme')).to.be.rejectedWith('reach.yaml:1: this line has a no-break space')
-    await expect(load(Buffer.from('\ufeffttl: 1d', 'utf16le'))).to.be.rejectedWith('as UTF-8 text')
+    await expect(load(Buffer.from('\ufeffttl: 1d', 'utf16le'))).to.be.rejectedWith('not UTF-8 text')
   })
 
   it('name the flag or variable that is wrong, and guess no unit', async () => {
