@@ -51,12 +51,17 @@ function plainValues (): (value: unknown) => unknown {
   const { Optional } = lazy('@marcbachmann/cel-js')
   const plain = (value: unknown): unknown => {
     if (typeof value === 'bigint') { return Number.isSafeInteger(Number(value)) ? Number(value) : value }
-    if (typeof value !== 'object' || value === null || value instanceof Date || value instanceof Uint8Array) { return value }
+    if (typeof value !== 'object' || value === null || value instanceof Date || ArrayBuffer.isView(value)) { return value }
     if (value instanceof Optional) { return value.hasValue() ? plain(value.value()) : undefined }
     if (Array.isArray(value)) { return value.map(plain) }
     // A uint wraps its number.
     if (typeof value.valueOf === 'function' && typeof value.valueOf() === 'bigint') { return plain(value.valueOf()) }
-    return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, plain(field)]).filter(([, field]) => field !== undefined))
+    // A spread defines its keys, so `__proto__` stays data.
+    const fields: Record<string, unknown> = { ...value }
+    for (const key of Object.keys(fields)) {
+      if ((fields[key] = plain(fields[key])) === undefined) { Reflect.deleteProperty(fields, key) }
+    }
+    return fields
   }
   return plain
 }

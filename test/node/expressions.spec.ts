@@ -10,6 +10,13 @@ describe('expressions', () => {
     expect(run('{"f": c * 9 / 5 + 32, "n": [size(l), 2u], "odd": c % 2 == 1, "gone": m.?nothing}', { c: 25, l: [1], m: {} })).to.deep.equal({ f: 77, n: [1, 2], odd: true })
   })
 
+  it('passes typed arrays and a field named __proto__ through as they are', () => {
+    const input = { vector: Float32Array.of(0.5, 2), odd: JSON.parse('{"__proto__":{"a":1}}') }
+    const output = run('input', { input }) as typeof input
+    expect(output.vector).to.deep.equal(Float32Array.of(0.5, 2))
+    expect(JSON.stringify(output.odd)).to.equal('{"__proto__":{"a":1}}')
+  })
+
   it('refuses a bad one with its position', () => {
     expect(() => compileExpression('a ==\n  && b')).to.throw(/line 2, column 3/)
     expect(() => compileExpression('input.a + other', { variables: ['input'] })).to.throw(/other, at column 11/)
