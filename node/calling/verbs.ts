@@ -5,7 +5,7 @@ import { PRIORITIES } from '../../protocols/channel/priority.ts'
 import { toFailure } from '../../protocols/failure.ts'
 import { plainName } from '../../protocols/names.ts'
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
-import { INPUT, encode } from '../../protocols/value/codec.ts'
+import { Encoded, INPUT, encode } from '../../protocols/value/codec.ts'
 import { callback, checkSettings, settings } from '../options.ts'
 import { criteriaShape } from '../routing/selection.ts'
 import { contextShape, traceShape, writeContext } from './call-context.ts'
@@ -194,7 +194,7 @@ export class Verbs {
     return {
       capability,
       route: this.parts.router.route(capability, options, session?.id, session?.home(capability, options.tenant)),
-      input: encode(input, INPUT),
+      input: input instanceof Encoded ? input.bytes : encode(input, INPUT),
       priority: options.priority ?? 'normal',
       traceId: '',
       span: undefined,

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { EXPLAIN_INTENT } from '../../protocols/catalog.ts'
 import { capabilityName, plainName } from '../../protocols/names.ts'
 import { ReachError, codeOf } from '../../protocols/reach-error.ts'
-import { INPUT, decode, encode } from '../../protocols/value/codec.ts'
+import { Encoded, INPUT, decode, encode } from '../../protocols/value/codec.ts'
 import { callOptions, unsent } from '../calling/verbs.ts'
 import { lazy } from '../lazy.ts'
 import { callback, checkSettings, settings } from '../options.ts'
@@ -76,7 +76,7 @@ export class Asking {
       span.name = route.capability
       onRoute?.({ ...route })
       const timeout = options.timeout === undefined ? undefined : Math.max(1, Math.round(startedAt + options.timeout - clock.monotonic()))
-      if (!route.isFallback) { return [route.capability, decode(sent), { ...options, timeout }, parent] }
+      if (!route.isFallback) { return [route.capability, new Encoded(sent), { ...options, timeout }, parent] }
       // The tenant and the choice of providers were meant for the capability that was asked for.
       const { tenant, to, where, version, ...shared } = options
       return [route.capability, { text, input: decode(sent) ?? null, candidates }, { ...shared, timeout }, parent]

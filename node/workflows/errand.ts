@@ -103,6 +103,8 @@ export class Errand {
     for await (const event of task.events({ from, signal })) {
       if (event.type === 'routed') { emit({ ...at, type: 'routed', provider: event.provider }) }
       if (event.type === 'progress') { onProgress?.(event.value, at) }
+      // This spares a second decoding. A generator's result is its items, which this event does not hold.
+      if (event.type === 'succeeded' && event.value !== undefined) { return event.value }
     }
     return task.result()
   }

@@ -19,6 +19,11 @@ const COPY_FROM = 64 * KiB
 /** A buffer past this is not worth keeping. */
 const LARGEST_BUFFER = 32 * MiB
 
+/** Stands for a user's value that `encode` has packed already. */
+export class Encoded {
+  constructor (readonly bytes: Buffer) {}
+}
+
 /** Packs what this package built itself, unchecked. */
 export function pack (value: unknown): Buffer {
   return packr.pack(value)
