@@ -64,7 +64,8 @@ export function parseJson (bytes: Uint8Array, what: string): unknown {
 
 /** Refuses valid JSON that holds a number which `JSON.parse` would silently change: an integer past 2^53, or one past any float. */
 export function checkNumbers (json: string, what: string): void {
-  if (!/\d{16}|\d[eE]\+?\d{3}/.test(json)) { return }
+  // Most floats have 16 digits after their point, and those lose nothing that a float could keep.
+  if (!/(?<![\d.])\d{16}|\d[eE]\+?\d{3}/.test(json)) { return }
   let inString = false
   for (const [token] of json.matchAll(/\\.|"|-?\d[\d.eE+-]*/g)) {
     if (token === '"') {
