@@ -3,12 +3,12 @@ import { HELP, readOptions } from './harness/options.js'
 import { formatSummary, formatTable, machine } from './harness/report.js'
 import { Scope } from './harness/scope.js'
 
-async function runCase ({ name, measure }, { contenders, rounds, profile }) {
+async function runCase ({ name, measure }, { contenders, rounds, profile, slice, minutes }) {
   const scope = new Scope({ name, profile })
   const interrupt = signal => { scope.close().finally(() => process.exit(128 + constants.signals[signal])) }
   process.on('SIGINT', interrupt).on('SIGTERM', interrupt)
   try {
-    return await measure({ scope, contenders, rounds })
+    return await measure({ scope, contenders, rounds, slice, minutes })
   } finally {
     await scope.close()
     process.off('SIGINT', interrupt).off('SIGTERM', interrupt)

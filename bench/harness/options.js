@@ -3,8 +3,9 @@ import { resolve } from 'node:path'
 import { parseArgs } from 'node:util'
 
 const ROUNDS = '7'
+const MINUTES = '30'
 /** The others take many minutes, gigabytes or further servers. */
-const USUAL = ['calls', 'priority', 'startup']
+const USUAL = ['calls', 'priority', 'startup', 'matrix']
 
 // Each file of a folder, by its name without the extension.
 function modulesIn (folder) {
@@ -22,6 +23,8 @@ export const HELP = `Usage: npm run bench -- [SUITE | SUITE/CASE]... [options]
   --all           run every suite (default: ${USUAL.join(', ')})
   --only A,B      run these contenders alone
   --rounds N      measured rounds for each case (default ${ROUNDS})
+  --slice A,B     these interfaces, sizes and payloads of the matrix alone, as in http,1MB,floats
+  --minutes N     how long the soak lasts (default ${MINUTES})
   --json          print the results as JSON (run npm with --silent)
   --profile DIR   write a CPU profile of each Node process, named for its case and role
 
@@ -43,6 +46,13 @@ async function casesOf (suite) {
   return Object.entries(cases).map(([name, measure]) => ({ name: `${suite.name}/${name}`, measure }))
 }
 
+const listOf = text => text?.split(',').map(name => name.trim()) ?? []
+
+function wholeNumber (option, text) {
+  if (!/^[1-9]\d*$/.test(text)) { throw new Error(`--${option} takes a whole number above 0, not "${text}"`) }
+  return Number(text)
+}
+
 export async function readOptions (args) {
   const { values, positionals } = parseArgs({
     args,
@@ -51,17 +61,20 @@ export async function readOptions (args) {
       all: { type: 'boolean' },
       only: { type: 'string' },
       rounds: { type: 'string', default: ROUNDS },
+      slice: { type: 'string' },
+      minutes: { type: 'string', default: MINUTES },
       json: { type: 'boolean' },
       profile: { type: 'string' },
       help: { type: 'boolean', short: 'h' }
     }
   })
   if (values.help) { return values }
-  if (!/^[1-9]\d*$/.test(values.rounds)) { throw new Error(`--rounds takes a whole number above 0, not "${values.rounds}"`) }
-  const chosen = pick('contender', contenders, values.only?.split(',').map(name => name.trim()) ?? [])
+  const chosen = pick('contender', contenders, listOf(values.only))
   return {
     json: values.json,
-    rounds: Number(values.rounds),
+    rounds: wholeNumber('rounds', values.rounds),
+    minutes: wholeNumber('minutes', values.minutes),
+    slice: listOf(values.slice),
     // npm runs a script in the package's folder, and keeps the user's own in INIT_CWD.
     profile: values.profile && resolve(process.env.INIT_CWD ?? '.', values.profile),
     cases: pick('suite or case', (await Promise.all(suites.map(casesOf))).flat(), positionals.length > 0 || values.all ? positionals : USUAL),

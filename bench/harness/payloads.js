@@ -7,7 +7,7 @@ const OTHER_SCRIPTS = ['café', 'naïve', '—', '“quoted”', 'Zürich', '北
 const PUNCTUATION = [', ', ', ', '. ', '. ', ': "', '" ', '.\n', '.\n\n- ']
 
 // Picks from lists in an order that looks random and never changes (a Lehmer generator).
-function picker (seed) {
+export function picker (seed) {
   let state = seed + 1
   return list => {
     state = state * 48271 % 0x7fffffff
@@ -16,7 +16,7 @@ function picker (seed) {
 }
 
 // About `bytes` of UTF-8, with the quotes and line breaks that JSON has to escape.
-function prose (seed, bytes, words = WORDS) {
+export function prose (seed, bytes, words = WORDS) {
   const pick = picker(seed)
   const gaps = [...Array(48).fill(' '), ...PUNCTUATION]
   const pieces = []
@@ -70,6 +70,12 @@ export function payloads (state, kind) {
   state.payloads ??= {}
   state.payloads[kind] ??= MAKERS[kind]()
   return state.payloads[kind]
+}
+
+// What a stream gives back for a payload: its list, text or bytes, in up to 16 items.
+export function pieces ({ data }) {
+  const length = Math.ceil(data.length / 16)
+  return Array.from({ length: Math.ceil(data.length / length) }, (_, index) => data.slice(index * length, (index + 1) * length))
 }
 
 // One item of a model's streamed answer.

@@ -10,8 +10,9 @@ import { atMost } from '../harness/report.js'
 import { interleave, median, percentile } from '../harness/rounds.js'
 
 const SELF = fileURLToPath(import.meta.url)
-const REACH = fileURLToPath(new URL('../../dist/cli/reach.js', import.meta.url))
+export const REACH = fileURLToPath(new URL('../../dist/cli/reach.js', import.meta.url))
 const TOKEN = 'bench'
+export const AUTHORIZATION = `Bearer ${TOKEN}`
 const WARM_UP_CALLS = 3000
 const ROUND = 300
 
@@ -95,7 +96,7 @@ export async function connect (state, servers, revision) {
   for (const [name, server] of Object.entries(servers)) {
     const client = state[name] = new Client({ name: 'bench', version: '1.0.0' }, { versionNegotiation: { mode: revision.startsWith('2026') ? { pin: revision } : 'legacy' } })
     await client.connect(typeof server === 'string'
-      ? new StreamableHTTPClientTransport(new URL(`${server}/mcp`), { fetch: quietFetch, requestInit: { headers: { authorization: `Bearer ${TOKEN}` } } })
+      ? new StreamableHTTPClientTransport(new URL(`${server}/mcp`), { fetch: quietFetch, requestInit: { headers: { authorization: AUTHORIZATION } } })
       : new StdioClientTransport({ command: process.execPath, args: server, env: process.env }))
     await client.listTools()
   }
