@@ -16,7 +16,9 @@ export async function startOwnAgent (fallback: string, { name, ...options }: Par
  * An agent for a client that brought an invite. Its key is kept, so that coming back spends no use of the invite, in a place
  * that only the same caller with the same invite reaches: an agent that has joined once is not asked for a valid invite again.
  */
-export async function startGuestAgent (caller: string, options: Pick<AgentOptions, 'name' | 'dataDir' | 'logger'> & { invite: string }, platform: Platform): Promise<Agent> {
+export async function startGuestAgent (caller: string, { listen, ...options }: Pick<AgentOptions, 'name' | 'dataDir' | 'logger' | 'listen'> & { invite: string }, platform: Platform): Promise<Agent> {
   const home = join(platform.storage.home, 'guests', hash('sha256', JSON.stringify([caller, unwrapped(options.invite)])).slice(0, 32))
-  return startAgent(options, { ...platform, storage: { ...platform.storage, home } })
+  // The gateway's interfaces, since a gateway that was kept off one must not open it, but not its ports.
+  const onAnyPort = listen && [...new Set([listen].flat().map(address => address.replace(/\/tcp\/\d+/, '/tcp/0')))]
+  return startAgent({ ...options, listen: onAnyPort }, { ...platform, storage: { ...platform.storage, home } })
 }

@@ -75,7 +75,7 @@ export async function startGateway (given: GatewayOptions, platform: Platform): 
   logEvents(events, logger, clock, { agent: agent.name })
   const parts = { agent, clock, random, events }
   const sockets = new SocketDoor(parts, maxBody, async (caller, name, invite) => (
-    startGuestAgent(caller, { name, invite, logger, dataDir: given.dataDir === false ? false : undefined }, platform)
+    startGuestAgent(caller, { name, invite, logger, listen: given.listen, dataDir: given.dataDir === false ? false : undefined }, platform)
   ))
   const doors: Door[] = [
     sockets,

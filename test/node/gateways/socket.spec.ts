@@ -139,6 +139,15 @@ describe('the WebSocket door', () => {
     expect(await visit(invite)).to.deep.equal(await visit(`"${invite.replace(/.{70}/g, '$&\n')}"`)).and.include({ name: 'guest' })
   })
 
+  it('keeps a client\'s agent to the interfaces that the gateway listens on', async () => {
+    const hosts: string[] = []
+    const real = network.platform.network
+    const narrow = await testGateway(network, { name: 'narrow' }, { network: Object.assign(Object.create(real), { listen: async (...given: Parameters<typeof real.listen>) => { hosts.push(given[0].host); return real.listen(...given) } }) })
+    hosts.length = 0
+    await (await TestSocket.open(narrow)).ask('join', { name: 'local', invite: await network.hub.invite() })
+    expect([...new Set(hosts)]).to.deep.equal(['127.0.0.1'])
+  })
+
   it('gives a kept key to no other invite, and lets a client that failed to join do nothing', async () => {
     const client = await TestSocket.open(gateway)
     for (const name of ['guest', 'agent']) { expect((await client.ask('join', { name, invite: await network.hub.invite({ name: 'else' }) })).type).to.equal('error') }
