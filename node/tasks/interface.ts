@@ -31,6 +31,8 @@ export interface SubmitOptions extends FindOptions, TraceOptions {
   order?: string
   /** The sender's own name for the task. Submitting it again, while the task is kept, opens the first and stores nothing. */
   ref?: string
+  /** HTTP's `Idempotency-Key`: a `ref` that refuses different input, and also a `key` if the capability's stores can hold one. */
+  once?: string
   /** The sender's own tag, by which `tasks.list` finds the task. It never leaves the sender. */
   label?: string
   /** A capability that is sent the outcome, as a task whose input is a `TaskCallback`. */

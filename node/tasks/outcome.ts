@@ -4,6 +4,7 @@ import { readError } from './history.ts'
 import type { Ledger } from './store/ledger.ts'
 import type { TaskRecord } from './store/records.ts'
 import type { Sql } from './store/sql.ts'
+import type { Failure } from '../../protocols/failure.ts'
 import type { ReachError } from '../../protocols/reach-error.ts'
 import type { Entry } from '../../protocols/task.ts'
 
@@ -46,4 +47,8 @@ export function outcomeAtHand (task: TaskRecord): TaskOutcome | undefined {
 
 export function * outcomeOf<Task extends TaskRecord> (ledger: Ledger<Task>, task: Task): Sql<TaskOutcome> {
   return read(task, yield * endingOf(ledger, task))
+}
+
+export function keyReused (capability: string): Failure {
+  return { code: 'INVALID_INPUT', message: `this key was already used for "${capability}", with different input. A key names one piece of work: use a new key, or the same input.`, details: { reason: 'key reused' } }
 }

@@ -39,6 +39,7 @@ class SubmitOptions(_Sending, total=False):
     key: str
     order: str
     ref: str
+    once: str
     callback: str | Mapping[str, Any]
 
 

@@ -1,5 +1,7 @@
 import { MiB } from '../../../protocols/limits.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
+import { Shares } from './shares.ts'
+import type { Holder } from './shares.ts'
 import type { Inbound } from './visit.ts'
 import type { Events } from '../../../protocols/events.ts'
 
@@ -9,25 +11,27 @@ const EMPTY = new Uint8Array()
 
 /** Reads the bodies of requests, within a limit for each and another for all. */
 export class Bodies {
-  private arriving = 0
+  private readonly arriving: Shares
 
-  constructor (private readonly limit: number, private readonly events: Events) {}
+  constructor (private readonly limit: number, private readonly events: Events) {
+    this.arriving = new Shares(MAX_ARRIVING, 'bytes of arriving bodies', 'gateway bodies', events)
+  }
 
   /** One that declares too great a length is refused unread. */
-  async read (inbound: Inbound): Promise<Uint8Array> {
+  async read (inbound: Inbound, caller: Holder): Promise<Uint8Array> {
     if (inbound.method === 'GET' || inbound.method === 'HEAD') { return EMPTY }
     this.check(Number(inbound.header('content-length') ?? 0))
     const pieces: Uint8Array[] = []
     let length = 0
     try {
       await inbound.read(piece => {
+        this.check(length + piece.length)
+        this.arriving.take(caller, piece.length)
         length += piece.length
-        this.arriving += piece.length
-        this.check(length)
         pieces.push(piece)
       })
     } finally {
-      this.arriving -= length
+      this.arriving.give(caller, length)
     }
     return pieces.length === 1 ? pieces[0] : Buffer.concat(pieces, length)
   }
@@ -36,10 +40,6 @@ export class Bodies {
     if (length > this.limit) {
       this.events.refuse('gateway body')
       throw new ReachError('TOO_LARGE', `a request's body may take at most ${this.limit.toLocaleString('en')} bytes at this gateway.`)
-    }
-    if (this.arriving > MAX_ARRIVING) {
-      this.events.refuse('gateway bodies')
-      throw new ReachError('OVERLOADED', `the gateway is receiving ${MAX_ARRIVING / MiB} MiB of requests at once. Try again shortly.`)
     }
   }
 }

@@ -30,6 +30,10 @@ export class Caller {
     return this.rights.scope ?? ''
   }
 
+  get isNarrow (): boolean {
+    return this.rights.scope !== undefined
+  }
+
   /** The same caller, in another trace, or inside a handler. */
   within (traceparent: string | undefined, verbs: Calling & Topical = this.verbs): Caller {
     return new Caller(this.agent, this.rights, traceparent, verbs)
@@ -78,11 +82,11 @@ export class Caller {
     return this.agent.on('catalog', () => { listener() })
   }
 
-  async submit (capability: string, input?: unknown, { key, order, ref, label, ...options }: SubmitOptions = {}): Promise<Task> {
+  async submit (capability: string, input?: unknown, { key, order, ref, once, label, ...options }: SubmitOptions = {}): Promise<Task> {
     const { rights } = this
     const { callback } = options
     if (callback !== undefined) { rights.check('call', typeof callback === 'string' ? callback : callback?.capability) }
-    return this.guard(capability, async () => this.verbs.submit(capability, input, { ...this.sending(options), key: rights.own(key), order: rights.own(order), ref: rights.own(ref), label: rights.scope }))
+    return this.guard(capability, async () => this.verbs.submit(capability, input, { ...this.sending(options), key: rights.own(key), order: rights.own(order), ref: rights.own(ref), once: rights.own(once), label: rights.scope }))
   }
 
   /** Another caller's task is as one that does not exist. */
@@ -125,10 +129,6 @@ export class Caller {
   placed<Options extends { tenant?: string } | undefined> (options: Options): Options {
     if (options?.tenant !== undefined && options.tenant !== this.agent.tenant) { this.rights.check('tenants', options.tenant) }
     return options
-  }
-
-  private get isNarrow (): boolean {
-    return this.rights.scope !== undefined
   }
 
   private traced<Options> (given: Options | undefined): Options {

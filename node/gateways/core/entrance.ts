@@ -1,5 +1,6 @@
 import { Caller } from './caller.ts'
 import { failureReply, leaving, unknownPath } from './failure.ts'
+import { Shares } from './shares.ts'
 import { Visit } from './visit.ts'
 import type { Bodies } from './bodies.ts'
 import type { Door, DoorParts, Reply } from './door.ts'
@@ -9,6 +10,8 @@ import type { Inbound } from './visit.ts'
 import type { Agent } from '../../index.ts'
 import type { GatewayOptions } from '../interface.ts'
 
+/** Of callers with narrower rights. It is below the server's limit on connections, which cannot tell whose they are. */
+const MAX_HELD = 1000
 const REQUEST_ID = /^[\w.:=+/-]{1,128}$/
 
 export interface EntranceParts extends DoorParts, Pick<GatewayOptions, 'publicUrl' | 'logger'> {
@@ -30,11 +33,13 @@ function toReply (answer: Reply | Response): Reply {
 /** The one path that every request takes to its door: Host, Origin, token, size, and on the way out, errors. */
 export class Entrance {
   private readonly idPrefix: string
+  private readonly held: Shares
   private requests = 0
   private isClosed = false
 
   constructor (private readonly parts: EntranceParts) {
     this.idPrefix = parts.random.bytes(6).toString('hex')
+    this.held = new Shares(MAX_HELD, 'open requests and sockets', 'gateway requests', parts.events)
   }
 
   /** Never rejects. `pass` stands in for the doors, for a request that leaves HTTP behind. */
@@ -57,7 +62,8 @@ export class Entrance {
         const found = tokens.identify(inbound)
         const { rights, expires } = found instanceof Promise ? await found : found
         caller = new Caller(agent, rights, inbound.header('traceparent'))
-        const visit = new Visit({ clock, inbound, caller, path, search, base, expires, body: await bodies.read(inbound) })
+        if (caller.isNarrow) { this.hold(caller, inbound) }
+        const visit = new Visit({ clock, inbound, caller, path, search, base, expires, body: await bodies.read(inbound, caller) })
         reply = toReply(await (pass?.(visit) ?? this.route(visit)))
       }
     } catch (err) {
@@ -71,6 +77,12 @@ export class Entrance {
   /** Takes no more requests. */
   close (): void {
     this.isClosed = true
+  }
+
+  private hold (caller: Caller, { opening }: Inbound): void {
+    if (opening.isClosed) { return }
+    this.held.take(caller)
+    opening.onClose = () => { this.held.give(caller) }
   }
 
   /** A browser's question of what it may send, and what a door tells anyone. */

@@ -6,7 +6,7 @@ import { toJson } from '../../json.ts'
 import type { Reply } from './door.ts'
 
 /** For failures that HTTP tells apart, and error codes do not. */
-const STATUS_OF_REASON = new Map<unknown, number>([['no token', 401], ['unknown task', 404], ['unknown path', 404], ['wrong method', 405], ['cannot resume', 410]])
+const STATUS_OF_REASON = new Map<unknown, number>([['no token', 401], ['unknown task', 404], ['unknown path', 404], ['wrong method', 405], ['cannot resume', 410], ['key reused', 422]])
 
 export function asReachError (thrown: unknown): ReachError {
   return thrown instanceof ReachError ? thrown : new ReachError('UNAVAILABLE', `the gateway failed: ${messageOf(thrown)}`, { retryable: false, cause: thrown })
@@ -28,8 +28,10 @@ export function valueReply (value: unknown, status = 200): Reply {
 /** The one mapping of errors onto HTTP. */
 export function failureReply (thrown: unknown): Reply {
   const error = asReachError(thrown)
-  const { reason, retryAfter } = error.details
-  const reply = valueReply({ error }, STATUS_OF_REASON.get(reason) ?? statusOf(error.code))
+  const { reason, retryAfter, provider } = error.details
+  // A handler chooses its own details, and must not make a client think that its token is wrong.
+  const own = provider === undefined ? STATUS_OF_REASON.get(reason) : undefined
+  const reply = valueReply({ error }, own ?? statusOf(error.code))
   if (reply.status === 401) { reply.headers['www-authenticate'] = 'Bearer' }
   if (reply.status === 429 || reply.status === 503) {
     reply.headers['retry-after'] = String(Number.isSafeInteger(retryAfter) ? Math.max(1, Math.ceil(Number(retryAfter) / SECOND)) : 1)

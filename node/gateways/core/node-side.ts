@@ -84,7 +84,15 @@ async function pour (body: AsyncIterable<string | Uint8Array>, response: ServerR
 function send ({ status, headers, body }: Reply, response: ServerResponse): void {
   if (typeof body === 'string') { headers['content-length'] = String(Buffer.byteLength(body)) }
   response.writeHead(status, headers)
-  if (typeof body === 'object') { void pour(body, response) } else { response.end(body) }
+  if (typeof body === 'object') {
+    void pour(body, response)
+  } else if (response.req.complete || response.shouldKeepAlive || body === undefined) {
+    response.end(body)
+  } else {
+    // Ending would close the socket, and a client that sends all before it reads would see a broken pipe for the refusal.
+    response.write(body)
+    response.req.resume().once('end', () => response.end())
+  }
 }
 
 function whileQueued (socket: Duplex, response: ServerResponse, onClose: () => void): void {
@@ -96,13 +104,18 @@ function whileQueued (socket: Duplex, response: ServerResponse, onClose: () => v
 export function nodeListener (entrance: Entrance, traffic: Traffic): (request: IncomingMessage, response: ServerResponse) => void {
   return (request, response) => {
     const open = traffic.open()
-    const close = (): void => { traffic.close(open, response.writableFinished) }
+    // A middleware may end the response itself, as on a timeout, while the call goes on.
+    let isAnswered = false
+    const close = (): void => { traffic.close(open, isAnswered && response.writableFinished) }
     response.on('close', close)
     // A middleware ahead of the gateway may have taken longer than the client stayed.
     if (response.destroyed) { close() }
     // A pipelined request waits for the socket, and hears nothing if that closes first.
     if (response.socket === null) { whileQueued(request.socket, response, close) }
-    entrance.answer(new NodeInbound(request, open, traffic)).then(reply => { send(reply, response) }).catch(() => { response.destroy() })
+    entrance.answer(new NodeInbound(request, open, traffic)).then(reply => {
+      isAnswered = true
+      if (!response.writableEnded) { send(reply, response) }
+    }).catch(() => { response.destroy() })
   }
 }
 
@@ -121,7 +134,10 @@ export function upgradeListener (entrance: Entrance, traffic: Traffic, take: (vi
       take(visit, request, socket, head)
       return { status: SWITCHED, headers: {} }
     }
-    const inbound = Object.assign(new NodeInbound(request, new Opening(), traffic), { read: async () => {} })
+    const opening = new Opening()
+    socket.once('close', () => opening.close())
+    if (socket.closed) { opening.close() }
+    const inbound = Object.assign(new NodeInbound(request, opening, traffic), { read: async () => {} })
     void entrance.answer(inbound, pass).then(reply => { if (reply.status !== SWITCHED) { answerRaw(reply, socket) } })
   }
 }

@@ -4,13 +4,34 @@ const MAX_SPARE = 256
 
 /** One request's signal. It costs as much to make as a call does, so one that nobody may have kept serves the next request too. */
 export class Opening {
-  isKept = false
+  isClosed = false
+  onClose?: () => void
+  private isKept = false
 
-  constructor (readonly controller = new AbortController()) {}
+  constructor (private controller?: AbortController) {}
 
   get signal (): AbortSignal {
     this.isKept = true
-    return this.controller.signal
+    return this.briefSignal
+  }
+
+  /** For work that is over, and has stopped listening, before the reply is given. */
+  get briefSignal (): AbortSignal {
+    return (this.controller ??= new AbortController()).signal
+  }
+
+  abort (reason: ReachError): void {
+    (this.controller ??= new AbortController()).abort(reason)
+  }
+
+  /** Gives up its controller, if another request may have that. */
+  close (): AbortController | undefined {
+    const { controller } = this
+    this.isClosed = true
+    this.onClose?.()
+    if (this.isKept || controller?.signal.aborted === true) { return undefined }
+    this.controller = undefined
+    return controller
   }
 }
 
@@ -27,11 +48,12 @@ export class Traffic {
     return request
   }
 
+  /** `isWhole` says that the gateway's own reply has all been sent. */
   close (request: Opening, isWhole: boolean): void {
     if (!this.running.delete(request)) { return }
-    const { controller, isKept } = request
-    if (!isWhole) { controller.abort(new ReachError('CANCELLED', 'the gateway\'s client has gone.')) }
-    if (!isKept && !controller.signal.aborted && this.spare.length < MAX_SPARE) { this.spare.push(controller) }
+    if (!isWhole) { request.abort(new ReachError('CANCELLED', 'the gateway\'s client has gone.')) }
+    const controller = request.close()
+    if (controller !== undefined && this.spare.length < MAX_SPARE) { this.spare.push(controller) }
     if (this.running.size === 0 && this.waiting.length > 0) { this.waiting.splice(0).forEach(wake => { wake() }) }
   }
 
@@ -46,6 +68,6 @@ export class Traffic {
   }
 
   abort (): void {
-    for (const { controller } of this.running) { controller.abort(new ReachError('STOPPED', 'the gateway has stopped.')) }
+    for (const request of this.running) { request.abort(new ReachError('STOPPED', 'the gateway has stopped.')) }
   }
 }

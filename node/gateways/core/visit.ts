@@ -51,7 +51,7 @@ export class Visit {
 
   /** The same at less cost, for work that is over, and has stopped listening, before the reply is given. */
   get briefSignal (): AbortSignal {
-    return this.facts.inbound.opening.controller.signal
+    return this.facts.inbound.opening.briefSignal
   }
 
   /** The gateway's URL as this client reaches it, with no slash at its end. */

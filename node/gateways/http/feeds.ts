@@ -2,9 +2,11 @@ import { waitUpTo } from '../../../protocols/clock.ts'
 import { MiB, SECOND } from '../../../protocols/limits.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
 import { asReachError, leaving } from '../core/failure.ts'
+import { Shares } from '../core/shares.ts'
 import { Feed, frame } from './feed.ts'
 import type { Timer } from '../../../protocols/clock.ts'
 import type { DoorParts, Reply } from '../core/door.ts'
+import type { Holder } from '../core/shares.ts'
 import type { Visit } from '../core/visit.ts'
 
 /** What is kept for a client that comes back: more than the kernel's buffers can have swallowed. */
@@ -35,7 +37,7 @@ export interface Source {
 
 interface Entry {
   id: string
-  caller: string
+  caller: Holder
   /** Of the request that began it. */
   path: string
   source: Source
@@ -49,10 +51,13 @@ export class Feeds {
   private readonly running = new Map<string, Entry>()
   /** Oldest first. */
   private readonly ended = new Map<string, Entry>()
+  private readonly shares: Shares
   private kept = 0
 
   /** `window` is how many milliseconds a client has to come back. */
-  constructor (private readonly parts: DoorParts, private readonly window: number) {}
+  constructor (private readonly parts: DoorParts, private readonly window: number) {
+    this.shares = new Shares(MAX_RUNNING, 'open streams', 'gateway streams', parts.events)
+  }
 
   /** A request with `Last-Event-ID` never starts its source again. */
   async open (visit: Visit, source: Source): Promise<Reply> {
@@ -74,7 +79,7 @@ export class Feeds {
     const progress = (value: unknown): void => { if (feed.isFull) { this.parts.events.refuse('gateway progress') } else { void send('progress', value) } }
     const end = (last: string): void => {
       feed.end(last)
-      if (this.running.delete(id) && source.isDurable !== true) { this.ended.set(id, entry) }
+      if (this.stopRunning(entry) && source.isDurable !== true) { this.ended.set(id, entry) }
       this.makeRoom()
       begun.resolve()
     }
@@ -125,7 +130,7 @@ export class Feeds {
 
   private find (visit: Visit, id: string): Entry | undefined {
     const entry = this.running.get(id) ?? this.ended.get(id)
-    return entry?.caller === visit.caller.id ? entry : undefined
+    return entry?.caller.id === visit.caller.id ? entry : undefined
   }
 
   private has ({ id }: Entry): boolean {
@@ -133,11 +138,8 @@ export class Feeds {
   }
 
   private add (visit: Visit, source: Source): Entry {
-    const { clock, random, events } = this.parts
-    if (this.running.size >= MAX_RUNNING) {
-      events.refuse('gateway streams')
-      throw new ReachError('OVERLOADED', `the gateway has ${MAX_RUNNING} streams open. Try again shortly.`)
-    }
+    const { clock, random } = this.parts
+    this.shares.take(visit.caller)
     const feed = new Feed({
       clock,
       keep: change => {
@@ -151,9 +153,15 @@ export class Feeds {
         if (!isThere && this.has(entry)) { entry.timer = clock.after(source.isDurable === true ? 0 : this.window, () => { this.remove(entry) }) }
       }
     })
-    const entry: Entry = { id: random.bytes(12).toString('base64url'), caller: visit.caller.id, path: visit.path, source, feed, work: new AbortController() }
+    const entry: Entry = { id: random.bytes(12).toString('base64url'), caller: visit.caller, path: visit.path, source, feed, work: new AbortController() }
     this.running.set(entry.id, entry)
     return entry
+  }
+
+  private stopRunning ({ id, caller }: Entry): boolean {
+    const wasRunning = this.running.delete(id)
+    if (wasRunning) { this.shares.give(caller) }
+    return wasRunning
   }
 
   private reply (visit: Visit, { id, source, feed }: Entry, count: number): Reply {
@@ -171,7 +179,7 @@ export class Feeds {
   private remove (entry: Entry, reason?: ReachError): void {
     const { id, source, feed, work, timer } = entry
     timer?.cancel()
-    if ((this.running.delete(id) || this.ended.delete(id)) && source.isDurable !== true) { this.kept -= feed.behind }
+    if ((this.stopRunning(entry) || this.ended.delete(id)) && source.isDurable !== true) { this.kept -= feed.behind }
     if (!feed.isEnded) { work.abort(reason ?? new ReachError('CANCELLED', 'the gateway\'s client has gone.')) }
   }
 }

@@ -9,7 +9,7 @@ import type { Route } from './route.ts'
 const SUBMIT = {
   ...CONTEXT,
   order: text('Tasks that share one run in the order submitted.'),
-  ref: text('Submitting it again gives the same task. Default: the Idempotency-Key.'),
+  ref: text('Submitting it again gives the same task.'),
   callback: text('A capability that is sent the outcome.')
 }
 
@@ -23,8 +23,8 @@ const LIST = {
 export const TASKS: Route[] = [
   route({ method: 'POST', path: '/v1/tasks/{id}', summary: 'Submit a durable task. Here the path names the capability, and the body is its input.', answers: 202, headers: ['Idempotency-Key'] }, SUBMIT, async ({ visit, name, query }) => {
     // The header's specification quotes the key, and most clients do not.
-    const key = visit.header('idempotency-key')?.replace(/^"(.*)"$/, '$1')
-    const task = await visit.caller.submit(name, visit.json(), { ref: key, ...query, key })
+    const once = visit.header('idempotency-key')?.replace(/^"(.*)"$/, '$1')
+    const task = await visit.caller.submit(name, visit.json(), { ...query, once })
     const reply = valueReply(await viewTask(task), 202)
     reply.headers.location = `${visit.base}/v1/tasks/${task.id}`
     return reply

@@ -58,7 +58,7 @@ export class Client {
     const withdrawn = this.offers.removeAll(this.runs)
     this.requests.close(new ReachError('CANCELLED', 'the gateway\'s client has gone.'))
     this.runs.close()
-    await Promise.all([withdrawn, this.guest?.then(async agent => this.guests.release(agent), () => {})])
+    await Promise.all([withdrawn, this.guest?.then(async agent => this.guests.release(this.caller, agent), () => {})])
   }
 
   private request (id: RequestId, frame: Frame): void {

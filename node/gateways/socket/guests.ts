@@ -1,5 +1,6 @@
 import { SECOND } from '../../../protocols/limits.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
+import { Shares } from '../core/shares.ts'
 import type { Events } from '../../../protocols/events.ts'
 import type { Agent } from '../../index.ts'
 import type { Caller } from '../core/caller.ts'
@@ -12,35 +13,33 @@ export type StartGuest = (caller: string, name: string, invite: string) => Promi
 
 /** The agents that the gateway runs for clients that brought an invite. */
 export class Guests {
-  private count = 0
+  private readonly shares: Shares
   private readonly stopping = new Set<{ name: string, done: Promise<void> }>()
 
-  constructor (private readonly start: StartGuest, private readonly events: Events) {}
+  constructor (private readonly start: StartGuest, events: Events) {
+    this.shares = new Shares(MAX_GUESTS, 'agents for clients', 'gateway guests', events)
+  }
 
   async admit (caller: Caller, name: string, invite: string): Promise<Agent> {
     caller.rights.check('join', name)
     if (invite.trim() === '') { throw new ReachError('INVALID_CONFIG', 'to join as an agent of its own, a client needs an invite, from `reach invite`.') }
-    if (this.count >= MAX_GUESTS) {
-      this.events.refuse('gateway guests')
-      throw new ReachError('OVERLOADED', `the gateway runs ${MAX_GUESTS} agents for its clients already. Start another gateway.`)
-    }
-    this.count++
+    this.shares.take(caller)
     try {
       // A client that comes straight back gets its own key again, and not a replica's.
       await Promise.allSettled([...this.stopping].filter(other => other.name === name).map(async ({ done }) => done))
       return await this.start(caller.id, name, invite)
     } catch (err) {
-      this.count--
+      this.shares.give(caller)
       throw err
     }
   }
 
-  async release (agent: Agent): Promise<void> {
+  async release (caller: Caller, agent: Agent): Promise<void> {
     const stopping = { name: agent.name, done: agent.stop({ grace: GRACE }) }
     this.stopping.add(stopping)
     await stopping.done.finally(() => {
       this.stopping.delete(stopping)
-      this.count--
+      this.shares.give(caller)
     })
   }
 }

@@ -1,9 +1,9 @@
-import { toFailure } from '../../../protocols/failure.ts'
+import { toFailure, toReachError } from '../../../protocols/failure.ts'
 import { MAX_TASK_BYTES } from '../../../protocols/task.ts'
 import { INPUT, decode, encode, pack } from '../../../protocols/value/codec.ts'
 import { digest } from '../digest.ts'
 import { append, failing, hasEnded, noted, shelve } from '../history.ts'
-import { outcomeOf } from '../outcome.ts'
+import { keyReused, outcomeOf } from '../outcome.ts'
 import { recheck, retryWait } from '../waits.ts'
 import type { Failure } from '../../../protocols/failure.ts'
 import type { Credential } from '../../../protocols/membership/credential.ts'
@@ -43,6 +43,11 @@ export function * add (tx: Tx, { id, target, wanted, reliability, callback, labe
   tx.outbox.pages.addParcel(id, packed)
   tx.outbox.put(task)
   return task
+}
+
+export function * checkRepeat (tx: Tx, first: Sent, { parcel }: Submission): Sql {
+  const { input } = decode((yield * tx.outbox.pages.parcelsOf([first])).get(first.id) as Uint8Array) as Parcel
+  if (digest(decode(input)) !== digest(decode(parcel.input))) { throw toReachError(keyReused(first.capability)) }
 }
 
 /** Lets the next in a line choose its store, now that the one ahead has one, or has ended. */

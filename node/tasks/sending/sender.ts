@@ -3,7 +3,7 @@ import { ReachError } from '../../../protocols/reach-error.ts'
 import { Pump } from '../pump.ts'
 import { Dispatch } from './dispatch.ts'
 import { TaskHandle, unknownTask } from './handle.ts'
-import { ROUTE, SENT, add, hear } from './outbox.ts'
+import { ROUTE, SENT, add, checkRepeat, hear } from './outbox.ts'
 import { Watches } from './watches.ts'
 import type { Destinations } from './destinations.ts'
 import type { DispatchParts } from './dispatch.ts'
@@ -44,14 +44,18 @@ export class Sender {
     this.scanner.wake()
   }
 
-  /** With `reuse`, a task that has the id already is opened instead. */
-  submit (submission: Submission, reuse: boolean): Promise<Task> {
+  /** With `reuse`, a task that has the id already is opened instead, and with `isStrict` only if its input is the same. */
+  submit (submission: Submission, reuse: boolean, isStrict: boolean): Promise<Task> {
     const { id, target, wanted, parcel: { capability } } = submission
     if (this.dispatches.size >= MAX_TARGETS && !this.dispatches.has(target)) {
       this.parts.events.refuse('task targets')
       throw new ReachError('OVERLOADED', `this agent has open tasks for ${MAX_TARGETS} capabilities or choices of provider. Wait for some to end.`)
     }
-    const stored = this.handle(function * (tx) { return (reuse ? yield * tx.outbox.get(id) : undefined) ?? (yield * add(tx, submission)) }, reuse ? [id] : undefined)
+    const stored = this.handle(function * (tx) {
+      const first = reuse ? yield * tx.outbox.get(id) : undefined
+      if (first !== undefined && isStrict) { yield * checkRepeat(tx, first, submission) }
+      return first ?? (yield * add(tx, submission))
+    }, reuse ? [id] : undefined)
     // Woken now, it chooses a provider in the transaction that stores the task.
     this.dispatch({ target, capability, wanted }).wake()
     return stored

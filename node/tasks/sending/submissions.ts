@@ -36,6 +36,7 @@ const submitOptions = settings({
   key: name,
   order: name,
   ref: name,
+  once: name,
   label: name,
   callback: z.preprocess(value => typeof value === 'string' ? { capability: value } : value, settings({ capability: capabilityName, anchor: z.unknown().optional() })).optional()
 })
@@ -85,7 +86,7 @@ export class Submissions {
 
   private async store (capability: string, input: unknown, options: z.output<typeof submitOptions>, span: OpenSpan, parent?: Origin, handoff?: CallContext['handoff']): Promise<Task> {
     const own = this.parts.identity.credential.tenant
-    const { key, order, ref, label, callback, session, metadata, traceparent, onTrace, tenant = own, ...chosen } = options
+    const { key, order, once, ref = once, label, callback, session, metadata, traceparent, onTrace, tenant = own, ...chosen } = options
     const picky = Object.values(chosen).some(value => value !== undefined)
     const wanted = picky ? { ...decode(encode(chosen, OPTION)) as typeof chosen, tenant } : { tenant }
     const context = writeContext(this.parts.sessions.choose(session, parent?.place), { metadata, tenant }, handoff)
@@ -103,6 +104,7 @@ export class Submissions {
       await destinations.look()
       if (destinations.denial !== undefined) { throw destinations.denial }
       const view = destinations.view()
+      if (key === undefined && once !== undefined && objection(view, capability, { key: once }) === undefined) { parcel.key = once }
       const refusal = objection(view, capability, parcel)
       if (refusal !== undefined) { throw toReachError(refusal) }
       // Providers may differ, as in a rollout, and the task may go to any of them.
@@ -114,7 +116,7 @@ export class Submissions {
       if (full !== undefined) { throw toReachError(full) }
       parcel.line &&= digest(salt, order)
       const id = ref === undefined ? this.newId(onDisk) : `d${digest(salt, capability, ref)}`
-      return { stored: sender.submit({ id, target, wanted, reliability, callback: then, label, parcel }, ref !== undefined) }
+      return { stored: sender.submit({ id, target, wanted, reliability, callback: then, label, parcel }, ref !== undefined, once !== undefined) }
     })
     this.turn = queued.catch(() => {})
     this.submitting++

@@ -3,7 +3,7 @@ import { TASK_LIFE } from '../../../protocols/task.ts'
 import { decode } from '../../../protocols/value/codec.ts'
 import { digest } from '../digest.ts'
 import { append, failing, hasEnded, noted, shelve } from '../history.ts'
-import { endingOf } from '../outcome.ts'
+import { endingOf, keyReused } from '../outcome.ts'
 import type { Failure } from '../../../protocols/failure.ts'
 import type { Entry } from '../../../protocols/task.ts'
 import type { Received } from '../store/records.ts'
@@ -85,7 +85,7 @@ function * enqueue (tx: Tx, task: Received): Sql {
     if (key !== undefined) { task.claim = key.claim }
     tx.inbox.put(Object.assign(task, { queue: isBehind ? IN_LINE : task.ready, due: tx.now }))
   } else if (holder.key?.input !== key?.input) {
-    yield * reject(tx, task, 'failed', { code: 'INVALID_INPUT', message: `this key was already used for "${task.capability}", with different input. A key names one piece of work: use a new key, or the same input.`, details: { reason: 'key reused' } })
+    yield * reject(tx, task, 'failed', keyReused(task.capability))
   } else if (hasEnded(holder.state)) {
     const ending = (yield * endingOf(tx.inbox, holder)).map(([type, , body]): Entry => [type, tx.now, body])
     const last = ending.pop() as Entry

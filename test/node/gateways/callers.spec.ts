@@ -2,7 +2,7 @@ import { expect } from 'aegir/chai'
 import { TestSocket, readEvents, testGateway } from '../../fixtures/gateway.ts'
 import { TestNetwork } from '../../fixtures/network.ts'
 import { TokenKey } from '../../fixtures/organisation.ts'
-import { failure } from '../../fixtures/outcomes.ts'
+import { failure, until } from '../../fixtures/outcomes.ts'
 import { SteppedClock } from '../../fixtures/stepped-clock.ts'
 import type { Sent, TestGateway } from '../../fixtures/gateway.ts'
 
@@ -81,6 +81,30 @@ describe('a gateway\'s narrower callers', () => {
     const [{ id = '' }] = await readEvents(await as('ann', '/v1/stream/shop.count', { json: 1 }))
     const resumed = async (token: string): Promise<number> => (await as(token, '/v1/stream/shop.count', { json: 1, headers: { 'last-event-id': id } })).status
     expect([await resumed('bob'), await resumed('ann')]).to.deep.equal([410, 200])
+  })
+
+  it('cannot take all the connections, and has its share again once it lets go', async () => {
+    const crowded = await testGateway(network, { agent: gateway.agent, callers: ['one', 'two'].map(name => ({ name, token: name })) })
+    const sockets = []
+    while (sockets.length < 500) { sockets.push(await TestSocket.open(crowded, 'one')) }
+    const statusOf = async (token: string): Promise<number> => (await crowded.send('/v1/capabilities', { token })).status
+    expect([await statusOf('one'), await statusOf('two'), await statusOf(crowded.token)]).to.deep.equal([503, 200, 200])
+    expect(crowded.stats().refusals['gateway requests']).to.equal(1)
+    for (const { socket } of sockets) { socket.close() }
+    await until(async () => await statusOf('one') === 200)
+  })
+
+  it('cannot take all the streams by leaving them to be resumed', async () => {
+    const crowded = await testGateway(network, { agent: gateway.agent, port: false, resumeWindow: 600_000, callers: ['one', 'two'].map(name => ({ name, token: name, subscribe: ['news'] })) })
+    const send = async (token: string): Promise<Response> => {
+      const reply = await crowded.fetch(new Request('http://localhost/v1/subscribe/news', { headers: { authorization: `Bearer ${token}` } }))
+      await reply.body?.cancel()
+      return reply
+    }
+    let opened = 0
+    while (opened < 2048 && (await send('one')).ok) { opened++ }
+    expect([opened, (await send('two')).status]).to.deep.equal([1024, 200])
+    await crowded.stop({ grace: 0 })
   })
 
   it('is refused with a JWT that is not admitted, and cut off when its own lapses', async () => {

@@ -1,6 +1,9 @@
 import { once } from 'node:events'
 import { request } from 'node:http'
+import { connect } from 'node:net'
+import { text } from 'node:stream/consumers'
 import { expect } from 'aegir/chai'
+import { ReachError } from '../../../node/index.ts'
 import { testGateway } from '../../fixtures/gateway.ts'
 import { TestNetwork } from '../../fixtures/network.ts'
 import type { TestGateway } from '../../fixtures/gateway.ts'
@@ -70,9 +73,21 @@ describe('the gateway\'s entrance', () => {
     expect(await statusOf({}, Buffer.alloc(22 * MiB, ' '))).to.equal(413)
   })
 
+  it('lets a client that sends all before it reads, and keeps no connection, see its refusal', async () => {
+    const socket = connect(Number(new URL(gateway.url).port), '127.0.0.1').pause()
+    socket.write(`POST /v1/call/echo HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nAuthorization: Bearer ${gateway.token}\r\nContent-Length: ${22 * MiB}\r\n\r\n`)
+    await new Promise<void>((resolve, reject) => socket.on('error', reject).write(Buffer.alloc(22 * MiB), err => { if (err == null) { resolve() } }))
+    expect(await text(socket)).to.match(/^HTTP\/1.1 413 [^]*TOO_LARGE/)
+  })
+
+  it('does not let a handler choose a status that means something else', async () => {
+    await gateway.agent.provide('picky', () => { throw new ReachError('DENIED', 'not you', { details: { reason: 'no token' } }) })
+    expect((await gateway.send('/v1/call/picky', { json: 1 })).status).to.equal(403)
+  })
+
   it('takes a body of 20 MB', async () => {
-    const text = 'x'.repeat(20e6)
-    expect(await (await gateway.send('/v1/call/echo', { json: text })).json() === text).to.equal(true)
+    const long = 'x'.repeat(20e6)
+    expect(await (await gateway.send('/v1/call/echo', { json: long })).json() === long).to.equal(true)
   })
 
   it('gives each request an id, or keeps the client\'s', async () => {

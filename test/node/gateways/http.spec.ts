@@ -138,6 +138,22 @@ describe('the HTTP door', () => {
     expect(await status('/v1/tasks/d0')).to.equal(404)
   })
 
+  it('refuses an Idempotency-Key that comes again with another body', async () => {
+    await provider.provide('refund', input => input)
+    const submit = async (json: unknown): Promise<number> => (await gateway.send('/v1/tasks/refund', { json, headers: { 'idempotency-key': 'r' } })).status
+    expect([await submit({ a: 1, b: 2 }), await submit({ b: 2, a: 1 }), await submit({ a: 1, b: 3 })]).to.deep.equal([202, 202, 422])
+  })
+
+  it('holds an Idempotency-Key when replicas have a store each, also one from before the second came', async () => {
+    let runs = 0
+    const submit = async (key: string): Promise<unknown> => json(`/v1/tasks/${(await json<{ id: string }>('/v1/tasks/ship', { json: 1, headers: { 'idempotency-key': key } })).id}/result`)
+    await provider.provide('ship', () => ++runs)
+    expect(await submit('early')).to.equal(1)
+    await (await network.agent('second')).provide('ship', () => ++runs)
+    await until(async () => (await gateway.agent.find('ship')).length === 2)
+    expect([await submit('early'), ...await Promise.all([submit('late'), submit('late')]), runs]).to.deep.equal([1, 2, 2, 2])
+  })
+
   it('cancels a task', async () => {
     const { id } = await json<{ id: string }>('/v1/tasks/nobody.yet', { json: 1 })
     await gateway.send(`/v1/tasks/${id}`, { method: 'DELETE' })

@@ -41,6 +41,21 @@ describe('where a gateway is served', () => {
     expect([(await post('/v1/call/echo')).status, await agent.call('echo', 3)]).to.deep.equal([503, 3])
   })
 
+  it('cancels a call whose response a middleware has ended', async () => {
+    const [gateway, held] = [await testGateway(network, { agent, port: false, token: 't' }), new HeldHandler()]
+    let signal: AbortSignal | undefined
+    await agent.provide('late', async (input, ctx) => { signal = ctx.signal; return held.handler(input, ctx) })
+    const server = createServer((request, response) => {
+      gateway.listener(request, response)
+      void held.started().then(() => response.writeHead(503).end())
+    })
+    await once(server.listen(0, '127.0.0.1'), 'listening')
+    network.onStop(() => { server.close().closeAllConnections() })
+    expect((await fetch(`http://127.0.0.1:${(server.address() as AddressInfo).port}/v1/call/late`, { method: 'POST', headers })).status).to.equal(503)
+    await until(() => signal?.aborted === true)
+    held.release()
+  })
+
   it('is mounted in a server of web requests, with the same checks, streams and cancellation', async () => {
     const gateway = await testGateway(network, { agent, port: false, token: 't', maxBody: 10, resumeWindow: 0 })
     const app = new Hono().mount('/reach', gateway.fetch)
