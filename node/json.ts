@@ -62,7 +62,13 @@ export function parseJson (bytes: Uint8Array, what: string): unknown {
   return value
 }
 
-/** Refuses valid JSON that holds a number which `JSON.parse` would silently change: an integer past 2^53, or one past any float. */
+/** JavaScript writes every float from 2^53 to 1e21 as an integer, so one that comes back out as it was written must pass. */
+function isKept (token: string): boolean {
+  const number = Number(token)
+  return /[.eE]/.test(token) ? Number.isFinite(number) : Number.isSafeInteger(number) || String(number) === token
+}
+
+/** Refuses valid JSON that holds a number which `JSON.parse` would silently change: most integers past 2^53, or one past any float. */
 export function checkNumbers (json: string, what: string): void {
   // Most floats have 16 digits after their point, and those lose nothing that a float could keep.
   if (!/(?<![\d.])\d{16}|\d[eE]\+?\d{3}/.test(json)) { return }
@@ -70,7 +76,7 @@ export function checkNumbers (json: string, what: string): void {
   for (const [token] of json.matchAll(/\\.|"|-?\d[\d.eE+-]*/g)) {
     if (token === '"') {
       inString = !inString
-    } else if (!inString && !(/[.eE]/.test(token) ? Number.isFinite : Number.isSafeInteger)(Number(token))) {
+    } else if (!inString && !isKept(token)) {
       throw new ReachError('INVALID_INPUT', `${what} holds the number ${quote(token)}, which is too large to keep exactly. Send it as a string.`)
     }
   }

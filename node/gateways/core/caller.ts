@@ -96,7 +96,7 @@ export class Caller {
     throw new ReachError('INVALID_INPUT', `this caller has no task ${quote(String(id))} at this gateway. A task is kept for 3 days after it ends.`, { details: { reason: 'unknown task' } })
   }
 
-  /** Those that this caller submitted, newest first. */
+  /** Those that this caller submitted. */
   async tasks (query: Omit<TaskQuery, 'side' | 'label'> = {}): Promise<TaskSummary[]> {
     return this.agent.tasks.list({ ...query, side: 'sent', label: this.rights.scope ?? null })
   }

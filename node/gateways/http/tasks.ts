@@ -30,7 +30,7 @@ export const TASKS: Route[] = [
     return reply
   }),
 
-  route({ method: 'GET', path: '/v1/tasks', summary: 'This caller\'s tasks, newest first.' }, LIST, async ({ visit, query }) => valueReply(await visit.caller.tasks(query))),
+  route({ method: 'GET', path: '/v1/tasks', summary: 'This caller\'s tasks, by falling id.' }, LIST, async ({ visit, query }) => valueReply(await visit.caller.tasks(query))),
 
   route({ method: 'GET', path: '/v1/tasks/{id}', summary: 'A task\'s state, and its outcome once it has ended.' }, {}, async ({ visit, name }) => valueReply(await viewTask(await visit.caller.task(name)))),
 

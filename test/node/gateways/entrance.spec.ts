@@ -61,6 +61,10 @@ describe('the gateway\'s entrance', () => {
     for (const body of ['{"a":', '9007199254740993']) { expect((await gateway.send('/v1/call/echo', { method: 'POST', body })).status).to.equal(400) }
   })
 
+  it('takes back a large float as it wrote it', async () => {
+    expect(await (await gateway.send('/v1/call/echo', { json: [1.5e18, -1e20] })).json()).to.deep.equal([1.5e18, -1e20])
+  })
+
   it('refuses deep nesting before it parses, and takes brackets in a text for text', async () => {
     // It is not even JSON, which a parser would have said.
     expect((await gateway.send('/v1/call/echo', { method: 'POST', body: `["\\\\",${'['.repeat(MiB)}` })).status).to.equal(413)
