@@ -1,5 +1,5 @@
-import { A2A_VERSION_HEADER, SSE_HEADERS, formatSSEErrorEvent, formatSSEEvent } from '@a2a-js/sdk'
-import { A2AError, A2A_ERROR_CODE, fromJsonRpcErrorResponse, toJsonRpcError } from '@a2a-js/sdk/errors'
+import { A2A_PROTOCOL_VERSION, A2A_VERSION_HEADER, SSE_HEADERS, formatSSEErrorEvent, formatSSEEvent } from '@a2a-js/sdk'
+import { A2AError, A2A_ERROR_CODE, VersionNotSupportedError, fromJsonRpcErrorResponse, toJsonRpcError } from '@a2a-js/sdk/errors'
 import { JsonRpcTransportHandler, ServerCallContext, validateVersion } from '@a2a-js/sdk/server'
 import { messageOf } from '../../../protocols/reach-error.ts'
 import { valueReply } from '../core/failure.ts'
@@ -66,8 +66,10 @@ export class A2aDoor implements LoadedDoor {
   private async answer (visit: Visit, request: Record<string, unknown>, binding: Binding): Promise<Reply> {
     const wait = new AbortController()
     const requests = new Requests(this.parts, this.tasks, visit, AbortSignal.any([visit.signal, wait.signal]))
-    const context = new ServerCallContext({ requestedVersion: visit.header(A2A_VERSION_HEADER.toLowerCase()) ?? visit.query.get(A2A_VERSION_HEADER) ?? undefined })
+    const requestedVersion = visit.header(A2A_VERSION_HEADER.toLowerCase()) ?? visit.query.get(A2A_VERSION_HEADER) ?? undefined
+    const context = new ServerCallContext({ requestedVersion })
     try {
+      if (requestedVersion === undefined) { throw new VersionNotSupportedError(`Send the header "${A2A_VERSION_HEADER}: ${A2A_PROTOCOL_VERSION}". Without it a request is of version 0.3, which is not supported.`) }
       validateVersion(context.requestedVersion, await requests.getAgentCard())
       const answer = await new JsonRpcTransportHandler(requests).handle(request, context)
       if (!(Symbol.asyncIterator in answer)) { return binding.reply(answer) }

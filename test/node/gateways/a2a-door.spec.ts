@@ -178,6 +178,11 @@ describe('the A2A door', () => {
     expect([(await sole.json()).task.artifacts[0].parts[0].data, several.status]).to.deep.equal([{ a: 1 }, 400])
   })
 
+  it('names the header that a request with no version lacks', async () => {
+    const response = await gateway.send('/a2a', { json: { jsonrpc: '2.0', id: 7, method: 'ListTasks', params: {} } })
+    expect(await response.text()).to.include('A2A-Version: 1.0')
+  })
+
   it('answers bad JSON with 400, and another version with A2A\'s error', async () => {
     for (const path of ['/a2a', '/a2a/message:send']) { expect((await gateway.send(path, { method: 'POST', body: '{' })).status).to.equal(400) }
     expect((await gateway.send('/a2a/message:send', { json: 5 })).status).to.equal(400)
