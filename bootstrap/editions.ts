@@ -26,11 +26,19 @@ export class Editions {
 
   /** The latest edition, but for those that came from `hub` after `since`. */
   trusted (name: string, hub: string, since: number): { body: unknown } | undefined {
-    const found = this.database.all(z.object({ signed: blob }), 'SELECT signed FROM editions WHERE name = ? AND (hub != ? OR heard <= ?) ORDER BY rowid DESC LIMIT 1', name, hub, since)
-    return found.map(({ signed }) => ({ body: DOCUMENT.open(signed).content.body }))[0]
+    return this.find('AND (hub != ? OR heard <= ?) ORDER BY rowid DESC', name, hub, since)
+  }
+
+  first (name: string): { body: unknown } | undefined {
+    return this.find('ORDER BY rowid', name)
   }
 
   forget (hub: string, since: number): void {
     this.database.run('DELETE FROM editions WHERE hub = ? AND heard > ?', hub, since)
+  }
+
+  private find (choice: string, ...values: Array<string | number>): { body: unknown } | undefined {
+    const found = this.database.all(z.object({ signed: blob }), `SELECT signed FROM editions WHERE name = ? ${choice} LIMIT 1`, ...values)
+    return found.map(({ signed }) => ({ body: DOCUMENT.open(signed).content.body }))[0]
   }
 }

@@ -15,6 +15,8 @@ export interface RetiredHub {
   reinstated: RevokedMember[]
   /** The documents, such as the policy, that it was the last to write. Each is signed anew, as it was at `stolenSince`. */
   documents: string[]
+  /** Whether this hub knew no policy by `stolenSince`, and so kept the first that it heard of, which may be the thief's. */
+  policyInDoubt: boolean
 }
 
 /** The network's root key, which alone adds and retires hubs. Its text is the network's greatest secret. */

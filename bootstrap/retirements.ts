@@ -8,6 +8,7 @@ import { SECOND } from '../protocols/limits.ts'
 import { maskText } from '../protocols/masking.ts'
 import { MAX_UPHELD, joinMarks, retiredBy, retirementDocument, upholds } from '../protocols/membership/retirement.ts'
 import { DEFAULT_TENANT } from '../protocols/names.ts'
+import { POLICY_DOCUMENT } from '../protocols/policy.ts'
 import { ReachError } from '../protocols/reach-error.ts'
 import { Editions } from './editions.ts'
 import type { Actor } from './access/actor.ts'
@@ -88,6 +89,7 @@ export class Retirements {
     // A thief gets no warning.
     if (stolenSince === undefined && service.federation.linked.includes(hub)) { await member.services.request(hub, TRADE, { have: [], documents: [signed] }, { timeout: NOTICE }).catch(() => {}) }
     const documents = floors.map(([name]) => name).filter(name => member.documents.get(name)?.hub === hub)
+    const policyInDoubt = documents.includes(POLICY_DOCUMENT) && this.editions.trusted(POLICY_DOCUMENT, hub, since) === undefined
     // These first, so that a crash leaves no document that nobody passes on.
     for (const name of documents) { press.sign(name, this.trusted(name, hub, since)?.body) }
     member.documents.adopt(signed)
@@ -98,7 +100,8 @@ export class Retirements {
       id: hub,
       shutOut: before.members.filter(credential => authority.trust.isVoid(credential)).map(summary),
       reinstated: before.revoked.filter(({ id }) => !authority.trust.isRevoked(id)).map(summary),
-      documents: documents.filter(name => name !== DHT_DOCUMENT)
+      documents: documents.filter(name => name !== DHT_DOCUMENT),
+      policyInDoubt
     }
   }
 
@@ -111,9 +114,14 @@ export class Retirements {
 
   private trusted (name: string, hub: string, since: number): { body: unknown } | undefined {
     // Hubs mend the list of DHT servers by themselves, and a thief's may name anyone.
-    if (name !== DHT_DOCUMENT) { return this.editions.trusted(name, hub, since) }
+    if (name !== DHT_DOCUMENT) { return this.editions.trusted(name, hub, since) ?? this.lastResort(name) }
     const { member: { documents }, service: { directory }, authority: { trust } } = this.parts
     return { body: { servers: dhtServers(documents.get(name)).filter(({ id }) => directory.entries.has(id) && !trust.isRevoked(id)) } }
+  }
+
+  /** No policy at all allows more than any that a thief could write. The first is the likeliest to be the operator's. */
+  private lastResort (name: string): { body: unknown } | undefined {
+    return name === POLICY_DOCUMENT ? this.editions.first(name) ?? this.parts.member.documents.get(name) : undefined
   }
 
   private floors (hub: string, since: number): Array<[string, number]> {

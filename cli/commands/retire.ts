@@ -3,12 +3,14 @@ import { action } from '../invocation.ts'
 import type { RetiredHub } from '../../bootstrap/interface.ts'
 import type { Command } from 'commander'
 
-function describe ({ id, shutOut, reinstated, documents }: RetiredHub, wasStolen: boolean): string[] {
+function describe ({ id, shutOut, reinstated, documents, policyInDoubt }: RetiredHub, wasStolen: boolean): string[] {
   return [
     `Retired the hub ${id}. Its invites are closed.`,
     ...shutOut.map(({ name, id }) => `Shut out ${name} (${id}), which it admitted. If that one is yours, give it a new invite.`),
     ...reinstated.map(({ name, id }) => `Reinstated ${name} (${id}), which it revoked. Restart that one, or revoke it again.`),
-    ...documents.map(name => `Signed "${name}" anew, as it was ${wasStolen ? 'before the theft' : 'last written'}.`),
+    ...documents.map(name => policyInDoubt && name === 'policy'
+      ? 'This hub knew no policy before the theft, so it kept the first that it heard of, which may be the thief\'s. Check it with `reach policy show`.'
+      : `Signed "${name}" anew, as it was ${wasStolen ? 'before the theft' : 'last written'}.`),
     wasStolen
       ? 'The thief has seen the invites that agents showed that hub: `reach invites list`, and revoke those with unlimited uses.'
       : 'Its members stay. If it was stolen, run this again with --stolen-since.'

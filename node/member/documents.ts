@@ -3,10 +3,12 @@ import { z } from 'zod'
 import { MAX_DOCUMENTS, isNewer, openDocument } from '../../protocols/document.ts'
 import { isFarAhead } from '../../protocols/limits.ts'
 import { MAX_RETIRED_HUBS, retiredBy, retirementBody } from '../../protocols/membership/retirement.ts'
+import { POLICY_DOCUMENT } from '../../protocols/policy.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { blob } from '../database.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { Document, Edition } from '../../protocols/document.ts'
+import type { Retirement } from '../../protocols/membership/retirement.ts'
 import type { Trust } from '../../protocols/membership/trust.ts'
 import type { Database } from '../database.ts'
 
@@ -17,6 +19,11 @@ type Listener = (document: Document, from?: string) => void
 
 function isRetirement ({ name }: Edition): boolean {
   return retiredBy(name) !== undefined
+}
+
+/** The least counter that replaces a retired hub's document. Undefined if that is void, which a policy never is: having none allows the most. */
+function floorOf ({ floors }: Retirement, name: string): number | undefined {
+  return floors.get(name) ?? (name === POLICY_DOCUMENT ? 0 : undefined)
 }
 
 /** The newest of each of the network's documents that this member has seen. Only the root key can make it go back on one. */
@@ -66,7 +73,8 @@ export class Documents {
   /** Whether it would replace the one in force. A retired hub's counter counts for nothing. */
   wants (edition: Edition): boolean {
     const known = this.get(edition.name)
-    const floor = known === undefined ? undefined : this.trust.retirement(known.hub)?.floors.get(known.name)
+    const retirement = known && this.trust.retirement(known.hub)
+    const floor = retirement && floorOf(retirement, edition.name)
     return floor === undefined ? isNewer(edition, known) : edition.hub !== known?.hub && edition.counter >= floor
   }
 
@@ -104,7 +112,7 @@ export class Documents {
     if (hub === undefined) { return [] }
     const retirement = retirementBody.parse(body)
     this.trust.retire(hub, retirement)
-    const voided = [...this.newest.values()].filter(document => document.hub === hub && !retirement.floors.has(document.name))
+    const voided = [...this.newest.values()].filter(document => document.hub === hub && floorOf(retirement, document.name) === undefined)
     for (const { name } of voided) {
       this.newest.delete(name)
       this.database.run('DELETE FROM documents WHERE name = ?', name)

@@ -33,8 +33,7 @@ export class PolicyInForce {
 
   private adopt ({ counter, hub, body }: Document): void {
     try {
-      // With no body, it came from a stolen hub and is void, and there was none before it.
-      const policies = body === undefined ? [] : policyBody.parse(body).policies
+      const { policies } = policyBody.parse(body)
       this.current = new Policy(counter, policies)
       this.sections = policies
     } catch {

@@ -208,13 +208,27 @@ describe('a stolen hub', () => {
       }
     })
 
-    it('leaves no policy behind in a network that had none', async () => {
+    it('leaves a first policy only until another is applied, whatever its counter', async () => {
       const { thief, honest, provider } = await theft.setUp()
       const witness = await theft.foreign(honest)
       await theft.trade(thief.peer, provider.id, [await thief.document('policy', FAR, { version: 1, policies: [{ tenant: 'default', rules: [] }] })])
       expect((await witness.request(provider.id, 'whoami')).value).to.include({ code: 'DENIED' })
       await theft.retire()
-      expect((await witness.request(provider.id, 'whoami')).value).to.equal('foreign')
+      expect((await witness.request(provider.id, 'whoami')).value).to.include({ code: 'DENIED' })
+      await honest.applyPolicy({ policies: [] })
+      await until(async () => (await witness.request(provider.id, 'whoami')).value === 'foreign')
+    })
+
+    it('takes no policy with it, even if the operator\'s first came after the time that was given', async () => {
+      const { thief, honest, provider } = await theft.setUp()
+      const policies = [{ tenant: 'default', rules: [] }]
+      for (const [at, edition] of [policies, []].entries()) {
+        await theft.trade(thief.peer, honest.id, [await thief.document('policy', FAR + at, { version: 1, policies: edition })])
+      }
+      expect(await theft.retire()).to.include({ policyInDoubt: true })
+      expect(honest.policy().policies).to.deep.equal(policies)
+      const witness = await theft.foreign(honest)
+      await until(async () => (await witness.request(provider.id, 'whoami')).value !== 'foreign')
     })
 
     it('keeps nobody out that it revoked since, and lets nobody back that it had revoked before', async () => {
