@@ -82,8 +82,8 @@ export interface EventMap {
   'task:alert': TaskChange & { error: ErrorCode }
   /** Nobody provides a capability that was called. */
   miss: { capability: string, tenant: string, near: string[] }
-  /** A call has to wait for its turn at a capability. `waiting` counts it too. `notices` says that it is behind another caller's, which may take it past the queue. */
-  queued: { capability: string, waiting: number, notices?: true }
+  /** A call has to wait for its turn at a capability. `waiting` counts it too. `flooded` says that it is behind another caller's flood, which may take it past the queue. */
+  queued: { capability: string, waiting: number, flooded?: true }
   /** This agent's copy of a tenant's catalog has changed, on a hub's word. */
   catalog: { tenant: string, entries: number }
   /** An `ask` was matched. `best` is the likeliest capability, whether or not it is called. */

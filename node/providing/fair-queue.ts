@@ -10,9 +10,9 @@ export class FairQueue {
   /** The line whose turn is next comes first. */
   private readonly lines = new Map<string, Line>()
 
-  /** How many of this caller's runs wait. */
-  lengthFor ({ caller }: Work): number {
-    return this.lines.get(caller.id)?.size ?? 0
+  /** How many callers wait. */
+  get callers (): number {
+    return this.lines.size
   }
 
   /** How many would start before a run that was added now. */
@@ -23,15 +23,11 @@ export class FairQueue {
     return ahead
   }
 
-  /** The runs of the longest line, newest first, if that is far longer than this caller's. Callers that flood alike are refused at once, and do not trade places. */
-  rivals (run: Work): Work[] {
-    let longest: Line | undefined
-    for (const line of this.lines.values()) { if (line.size > (longest?.size ?? LOPSIDED * this.lengthFor(run) + 1)) { longest = line } }
-    return [...longest?.keys() ?? []].reverse()
-  }
-
-  hasNoticesBefore ({ caller }: Work): boolean {
-    return [...this.lines].some(([id, line]) => id !== caller.id && [...line.keys()].some(({ arrival }) => arrival.isNotice))
+  /** Whether another caller's line is far longer than this one's. Callers that flood alike are not. */
+  isOutnumbered (run: Work): boolean {
+    const most = LOPSIDED * this.lengthFor(run) + 1
+    for (const line of this.lines.values()) { if (line.size > most) { return true } }
+    return false
   }
 
   add (run: Work, start: () => void): void {
@@ -53,5 +49,9 @@ export class FairQueue {
     this.delete(next[0])
     if (this.lines.delete(caller)) { this.lines.set(caller, line) }
     return next
+  }
+
+  private lengthFor ({ caller }: Work): number {
+    return this.lines.get(caller.id)?.size ?? 0
   }
 }

@@ -182,7 +182,7 @@ export class Provider {
     })
     if (isQueued) {
       run.accept()
-      this.parts.events.emit('queued', { capability: run.arrival.capability, waiting: turnstile.length, ...turnstile.isBehindNotices(run) && { notices: true } })
+      this.parts.events.emit('queued', { capability: run.arrival.capability, waiting: turnstile.length, ...turnstile.isFlooded && { flooded: true } })
     }
   }
 

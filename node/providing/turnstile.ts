@@ -71,7 +71,7 @@ export class Turnstile {
     const { pace, waiting, limits } = this
     const delay = pace?.delay(waiting.ahead(run)) ?? 0
     const isLate = delay > 0 && this.parts.clock.monotonic() + delay >= run.deadline
-    if (isLate || (waiting.size >= limits.queue && !this.makeRoom(run, label))) {
+    if (isLate || (waiting.size >= limits.queue && !this.hasSpare(run))) {
       this.turnAway(run, label, waiting.size >= limits.queue)
       return false
     }
@@ -95,13 +95,13 @@ export class Turnstile {
       run.refuse({ code: 'RATE_LIMITED', message: pace.explain(label, retryAfter, hasNoRoom), details: { retryAfter } })
     } else {
       events.refuse('capability queue', run.caller.id)
-      run.refuse({ code: 'OVERLOADED', message: `${label} is at its concurrency, and its queue is full. Try again later, or add providers.`, details: run.queued === true ? { displaced: true } : undefined })
+      run.refuse({ code: 'OVERLOADED', message: `${label} is at its concurrency, and its queue is full. Try again later, or add providers.` })
     }
   }
 
-  /** Whether the queue is past its length, with another caller's notices in it. */
-  isBehindNotices (run: Work): boolean {
-    return this.waiting.size > this.limits.queue && this.waiting.hasNoticesBefore(run)
+  /** Whether the queue is past its length, which only callers behind another's flood can make it. */
+  get isFlooded (): boolean {
+    return this.waiting.size > this.limits.queue && this.waiting.callers > 1
   }
 
   leave (): void {
@@ -110,13 +110,9 @@ export class Turnstile {
     if (this.waiting.size > 0) { this.admit() }
   }
 
-  /** The caller with the most waiting gives up its newest. A notice was promised its place, so behind a flood of those a caller gets one of its own. */
-  private makeRoom (run: Work, label: string): boolean {
-    const rivals = this.waiting.rivals(run)
-    const newest = rivals.find(({ arrival }) => !arrival.isNotice)
-    if (newest === undefined) { return rivals.length > 0 && this.waiting.lengthFor(run) === 0 && this.waiting.size < 2 * this.limits.queue }
-    this.turnAway(newest, label)
-    return true
+  /** A run that waits was promised its place, so behind a flood the other callers have as many places again. */
+  private hasSpare (run: Work): boolean {
+    return this.waiting.size < 2 * this.limits.queue && this.waiting.isOutnumbered(run)
   }
 
   private enter (): boolean {

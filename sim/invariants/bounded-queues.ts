@@ -26,7 +26,7 @@ class Tally {
     const { capability, node, at } = entry
     if (entry.event === 'queued') {
       this.hasQueued = true
-      return entry.waiting > (entry.notices === true ? 2 * queue : queue) ? `${entry.waiting} calls wait for "${capability}" on ${node}, whose queue is ${queue}` : undefined
+      return entry.waiting > (entry.flooded === true ? 2 * queue : queue) ? `${entry.waiting} calls wait for "${capability}" on ${node}, whose queue is ${queue}` : undefined
     }
     if (entry.event === 'run:end' || this.inherits) {
       running.delete(entry.run)

@@ -69,7 +69,7 @@ describe('quotas, and callers that share a queue', () => {
     const began = sim.now
     expect(await burst(quiet, 3, 'slow')).to.deep.equal(['ok', 'ok', 'ok'])
     expect(sim.now - began).to.be.below(800)
-    expect(count(await flood, 'ok')).to.equal(18)
+    expect(count(await flood, 'ok')).to.equal(21)
   })
 
   it('does so behind a flood of notices, and drops none that it accepted', async () => {
