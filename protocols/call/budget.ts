@@ -10,6 +10,11 @@ export class Budget {
     return this.calls >= this.maxCalls || this.bytes + alsoHeld >= this.maxBytes
   }
 
+  /** Whether `part` of it has taken as much as is left. One part alone stops at half, and each further one leaves room too. */
+  isFullFor (part: Budget): boolean {
+    return this.calls + part.calls >= this.maxCalls || this.bytes + part.bytes >= this.maxBytes
+  }
+
   take (bytes: number): void {
     this.calls++
     this.bytes += bytes

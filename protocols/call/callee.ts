@@ -16,6 +16,8 @@ import type { MessageStream } from '@libp2p/interface'
 
 const MAX_RUNS = 131_072
 const MAX_BYTES = 1024 * MiB
+/** One caller's other calls stop at half, so what is between is for its heartbeats and the like. */
+const SHARE = 3 / 4
 const SWEEP = 15 * SECOND
 /** A session outlasts its caller's patience, so that a caller that is still trying finds it. */
 const WAITING_SWEEPS = LEASE / SWEEP + 1
@@ -29,6 +31,8 @@ export class Callee {
   readonly budget = new Budget(MAX_RUNS, MAX_BYTES)
   isLeaving = false
   private readonly sessions = new Map<string, Session>()
+  /** Each caller's part of the budget. It outlasts its sessions, as its notices do. */
+  private readonly shares = new Map<string, Budget>()
   private readonly working: Deadlines<Run>
   private readonly opening = new Set<Wire>()
   private sweeper?: Timer
@@ -73,6 +77,12 @@ export class Callee {
 
   nextSession (): number {
     return ++this.sessionsMade
+  }
+
+  shareOf (peer: string): Budget {
+    const share = this.shares.get(peer) ?? new Budget(SHARE * MAX_RUNS, SHARE * MAX_BYTES)
+    this.shares.set(peer, share)
+    return share
   }
 
   start (run: Run, input: unknown): void {
@@ -171,7 +181,10 @@ export class Callee {
     for (const session of this.sessions.values()) {
       if (++session.quiet > (session.isIdle ? IDLE_SWEEPS : WAITING_SWEEPS)) { this.drop(session, { code: 'CANCELLED', message: 'the caller went away.' }) }
     }
-    this.sweeper = this.sessions.size === 0 ? undefined : this.clock.after(SWEEP, () => { this.sweep() })
+    for (const [peer, { calls }] of this.shares) {
+      if (calls === 0 && !PRIORITIES.some(priority => this.sessions.has(`${peer} ${priority}`))) { this.shares.delete(peer) }
+    }
+    this.sweeper = this.shares.size === 0 ? undefined : this.clock.after(SWEEP, () => { this.sweep() })
   }
 
   private async until (holds: () => boolean): Promise<void> {

@@ -33,9 +33,11 @@ export class Session implements WireListener {
   private readonly number: number
   private readonly runs = new IdTable<Run>()
   private readonly budget = new Budget(MAX_RUNS, MAX_BYTES)
+  private readonly share: Budget
 
   constructor (private readonly callee: Callee, readonly key: string, public caller: Credential, readonly epoch: string, readonly lane: number) {
     this.number = callee.nextSession()
+    this.share = callee.shareOf(caller.id)
   }
 
   get isIdle (): boolean {
@@ -88,6 +90,7 @@ export class Session implements WireListener {
 
   hold (bytes: number): void {
     this.budget.bytes += bytes
+    this.share.bytes += bytes
     this.callee.budget.bytes += bytes
   }
 
@@ -102,7 +105,7 @@ export class Session implements WireListener {
     if (this.wire === undefined) { throw new Error('a call came before RESUME') }
     if (id <= this.highest) { return }
     this.highest = id
-    if (this.budget.isFull(this.wire.backlog) || (this.callee.budget.isFull() && !isService(capability))) {
+    if (this.budget.isFull(this.wire.backlog) || this.share.isFull() || (this.callee.budget.isFullFor(this.share) && !isService(capability))) {
       this.turnedAway('open runs')
       this.wire.sendCall([Frame.REFUSED, id], encodeFailure({ code: 'OVERLOADED', message: `the provider of "${capability}" holds as many calls as it can. Try again later, or add providers.` }))
       return
@@ -114,6 +117,7 @@ export class Session implements WireListener {
     const run = new Run({ id, capability, traceId, traceparent: trace === traceId ? undefined : trace, isNotice, context, at, size }, this, ttl === 0 ? Infinity : at + ttl)
     this.runs.add(run)
     this.budget.take(size)
+    this.share.take(size)
     this.callee.start(run, input)
   }
 
@@ -146,6 +150,7 @@ export class Session implements WireListener {
 
   private release (run: Run): void {
     this.budget.give(run.held)
+    this.share.give(run.held)
     this.callee.released(run)
   }
 }
