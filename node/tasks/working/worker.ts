@@ -1,6 +1,6 @@
 import { toFailure } from '../../../protocols/failure.ts'
 import { quote } from '../../../protocols/field-path.ts'
-import { MiB, SECOND } from '../../../protocols/limits.ts'
+import { MINUTE, MiB, SECOND } from '../../../protocols/limits.ts'
 import { decode } from '../../../protocols/value/codec.ts'
 import { digest } from '../digest.ts'
 import { Pump } from '../pump.ts'
@@ -9,6 +9,7 @@ import { Attempts } from './attempts.ts'
 import { READY, RUNNING } from './inbox.ts'
 import { take } from './intake.ts'
 import { claim, handBack, reap } from './runs.ts'
+import { Turns, queueOf } from './turns.ts'
 import type { AttemptsParts } from './attempts.ts'
 import type { Failure } from '../../../protocols/failure.ts'
 import type { Credential } from '../../../protocols/membership/credential.ts'
@@ -45,6 +46,7 @@ export class Worker {
   private readonly attempts: Attempts
   private readonly pump: Pump
   private readonly load = new Map<string, number>()
+  private readonly turns: Turns
   private bytes = 0
   private renewedAt = 0
   private recovered = false
@@ -52,6 +54,7 @@ export class Worker {
 
   constructor (private readonly parts: WorkerParts) {
     this.storeId = parts.store.driver.shared ? parts.store.names.id : parts.id
+    this.turns = new Turns(parts.clock, parts.store.driver.shared ? SHARED_POLL / 2 : MINUTE)
     this.pump = new Pump(parts.clock, async () => this.step(), parts.failed)
     this.attempts = new Attempts(parts, ({ arrival, size }) => {
       this.count(arrival.capability, -1, -size)
@@ -84,9 +87,10 @@ export class Worker {
   }
 
   committed ({ inbox }: Tx): void {
-    for (const { id, queue } of inbox.changed) {
-      if (queue !== RUNNING) { this.attempts.take(id) }
-      if (queue.startsWith(READY)) { this.pump.wake() }
+    for (const task of inbox.changed) {
+      this.turns.note(task)
+      if (task.queue !== RUNNING) { this.attempts.take(task.id) }
+      if (task.queue.startsWith(READY)) { this.pump.wake() }
     }
   }
 
@@ -131,8 +135,8 @@ export class Worker {
     const forbidden = provider.guard.screen(parcel, from)
     if (forbidden !== undefined) { return forbidden }
     const provision = provider.provisions.get(capability)
-    if (provision === undefined) { return byMail && !this.closed && !(picky === true && store.driver.shared) ? READY + capability : { code: 'NO_PROVIDER', message: `"${name}" does not provide ${quote(capability)} now.` } }
-    return picky === true && store.driver.shared ? pickyQueue(capability, provision) : READY + capability
+    if (provision === undefined) { return byMail && !this.closed && !(picky === true && store.driver.shared) ? queueOf(READY + capability, from) : { code: 'NO_PROVIDER', message: `"${name}" does not provide ${quote(capability)} now.` } }
+    return queueOf(picky === true && store.driver.shared ? pickyQueue(capability, provision) : READY + capability, from)
   }
 
   /** What this agent was running when it died need not wait for its lease to end. */
@@ -163,20 +167,22 @@ export class Worker {
     if (shared) { for (const task of (yield * tx.inbox.due(RUNNING, PAGE)).tasks) { yield * reap(tx, task) } }
     const claimed = []
     let [next, bytes] = [Infinity, MAX_RUNNING_BYTES - this.bytes]
-    // Asking the store which queues hold anything costs less than asking after each of many capabilities.
-    const filled = provider.provisions.size > 4 ? new Set(yield * tx.inbox.queues(READY)) : undefined
+    yield * this.turns.survey(tx)
     for (const [capability, provision] of provider.provisions) {
       const { concurrency, reliability = 'durable' } = provision.terms
       let room = (concurrency === Infinity ? DEFAULT_CONCURRENCY : concurrency) - (this.load.get(capability) ?? 0)
-      for (const queue of shared ? [pickyQueue(capability, provision), READY + capability] : [READY + capability]) {
-        if (room <= 0 || bytes <= 0 || filled?.has(queue) === false) { continue }
-        const due = yield * claim(tx, queue, { tasks: Math.min(room, PAGE), bytes }, { holder: id, reliability })
-        for (const one of due.tasks) {
-          claimed.push({ ...one, provision })
-          bytes -= one.task.size
+      for (const work of shared ? [pickyQueue(capability, provision), READY + capability] : [READY + capability]) {
+        for (const [queue, at] of this.turns.of(work)) {
+          if (room <= 0 || bytes <= 0) { break }
+          const due = at > tx.now ? { tasks: [], next: at } : yield * claim(tx, queue, { tasks: Math.min(room, PAGE), bytes }, { holder: id, reliability })
+          if (at <= tx.now) { tx.afterCommit(() => { this.turns.served(work, queue, due.next) }) }
+          for (const one of due.tasks) {
+            claimed.push({ ...one, provision })
+            bytes -= one.task.size
+          }
+          room -= due.tasks.length
+          if (room > 0) { next = Math.min(next, due.next) }
         }
-        room -= due.tasks.length
-        if (room > 0) { next = Math.min(next, due.next) }
       }
     }
     return { claimed, wait: next - tx.now }

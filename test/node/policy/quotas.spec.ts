@@ -72,6 +72,18 @@ describe('quotas, and callers that share a queue', () => {
     expect(count(await flood, 'ok')).to.equal(21)
   })
 
+  it('does so behind a backlog of tasks, and after a restart', async () => {
+    const worker = await sim.agent({ name: 'worker', setup: async agent => agent.provide('slow', { concurrency: 1 }, async () => sleep(100)) })
+    const flood = await Promise.all(range(60).map(async () => loud.submit('slow')))
+    await sim.advance(SECOND / 2)
+    const began = sim.now
+    await Promise.all(range(3).map(async () => (await quiet.submit('slow')).result()))
+    expect(sim.now - began).to.be.below(SECOND)
+    sim.crash(worker)
+    await sim.restart(worker)
+    await Promise.all(flood.map(async task => task.result()))
+  })
+
   it('does so behind a flood of notices, and drops none that it accepted', async () => {
     await provider.provide('slow', { concurrency: 1, queue: 20 }, async () => sleep(100))
     const accepted = await Promise.all(range(30).map(async () => outcomeOf(loud.notify('slow'))))
