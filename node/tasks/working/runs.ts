@@ -71,7 +71,8 @@ export function * conclude (tx: Tx, task: Received, verdict: Verdict): Sql {
   if (goesOn) {
     if (type !== 'refused' && task.tries === MAX_TRIES) { tx.stuck.push(task) }
     record(tx, task, failing('retrying', tx.now, failure))
-    Object.assign(task, { queue: task.ready, due: tx.now + Math.floor(jitter * retryWait(type === 'refused' ? task.attempt : task.tries)) })
+    const soonest = type === 'refused' ? Number(failure.details?.retryAfter ?? 0) : 0
+    Object.assign(task, { queue: task.ready, due: tx.now + soonest + Math.floor(jitter * retryWait(type === 'refused' ? task.attempt : task.tries)) })
   } else if (hasOneTry || (!retryable && type !== 'lost')) {
     yield * finish(tx, task, failing('failed', tx.now, failure), { keepsKey: type !== 'refused' })
   } else {

@@ -61,6 +61,12 @@ describe('quotas, and callers that share a queue', () => {
     expect([starts.length, starts[5] - starts[0] >= 5 * SECOND]).to.deep.equal([6, true])
   })
 
+  it('does not try a task again before its quota allows', async () => {
+    await hub.applyPolicy(ruled(undefined, [{ rate: 1, per: '10m' }]))
+    await Promise.all(range(2).map(async () => (await loud.submit('work')).result()))
+    expect(provider.stats().refusals.quota).to.equal(1)
+  })
+
   it('with no policy, gives a caller its turn behind another\'s flood', async () => {
     await provider.provide('slow', { concurrency: 1, queue: 20 }, async () => sleep(100))
     await quiet.call('slow')
