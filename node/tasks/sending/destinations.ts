@@ -46,6 +46,8 @@ export interface View {
   /** Why the sender may not send them any task. */
   forbidden?: Failure
   isRevoked(peer: string): boolean
+  /** Whether it offers the capability, and the policy does not let it. */
+  isBarred(peer: string): boolean
   isTroubled(peer: string): boolean
 }
 
@@ -100,7 +102,8 @@ export class Destinations {
       if (link?.isHealthy === false && offer.known.presence === 'online') { link.probe() }
       return isPresent(offer, link?.isLeaving === true ? undefined : link)
     })
-    const all = [...present, ...this.absent.filter(({ id }) => !identity.trust.isRevoked(id) && !present.some(offer => offer.id === id))].filter(({ card }) => this.mayProvide(card))
+    const offering = [...present, ...this.absent.filter(({ id }) => !identity.trust.isRevoked(id) && !present.some(offer => offer.id === id))]
+    const all = offering.filter(({ card }) => this.mayProvide(card))
     const { fixed } = this.ruling.decision
     const isOnline = (offer: Offer): boolean => present.includes(offer) && !this.outOfReach.has(offer.id)
     const chosen = all.filter(offer => this.fits(offer))
@@ -111,6 +114,7 @@ export class Destinations {
       hub: discovery.hubLink.hub,
       forbidden: fixed?.allows === false ? refusalOf(fixed, identity.credential, 'capabilities', this.capability) : undefined,
       isRevoked: peer => identity.trust.isRevoked(peer),
+      isBarred: peer => offering.some(({ id, card }) => id === peer && !this.mayProvide(card)),
       isTroubled: peer => member.caller.link(peer)?.isHealthy === false
     }
   }

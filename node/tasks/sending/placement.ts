@@ -96,24 +96,31 @@ export class Placement {
 
   /** A task that has a store is due when it was not acknowledged, or has not been heard of for long. */
   private * follow (task: Sent, pin: Pin): Sql {
-    const { tx, given: { view, hasListened } } = this
+    const { tx, given: { view } } = this
     const holders = view.online.filter(offer => storeOf(offer, task) === pin.store)
     const holder = holders.find(({ id }) => id === pin.peer) ?? holders[0]
     if (holder !== undefined) { return this.offer(task, Object.assign(pin, { peer: holder.id }), 'send') }
 
     const hasOthers = usable(view.online, task).length > 0
-    const isListed = view.all.some(offer => storeOf(offer, task) === pin.store)
-    const isGone = (pin.store === pin.peer && view.isRevoked(pin.peer)) || (tx.now - pin.contact > TASK_LIFE && hasListened && view.hub !== undefined && !isListed)
+    const isGone = this.isGone(task, pin)
+    // An offer that has had no answer carries the input, which a provider that has lost its right must not be sent.
+    const isWithheld = pin.heard === 0 && view.isBarred(pin.peer)
     if (pin.movable && (hasOthers || isGone || !pin.durable)) {
       yield * unpin(tx, task, failing('returned', tx.now, { code: 'UNREACHABLE', message: `"${pin.name}" is away, and the task can safely run elsewhere.` }))
     } else if (isGone || !pin.durable) {
       const message = `"${pin.name}" was given the task for "${task.capability}" and is gone, so it may or may not have run. Check its effect before \`reach tasks retry ${task.id}\`.`
       yield * end(tx, task, pin.durable ? 'dead' : 'failed', { code: 'OUTCOME_UNKNOWN', message })
-    } else if (view.hub === undefined) {
+    } else if (view.hub === undefined || (isWithheld && pin.hub === undefined)) {
       tx.outbox.put(Object.assign(task, { due: tx.now + recheck(0) }))
     } else {
-      this.offer(task, pin, pin.hub !== undefined && pin.heard === 0 && (hasOthers || task.cancelling === true) ? 'recall' : 'mail')
+      this.offer(task, pin, pin.hub !== undefined && pin.heard === 0 && (hasOthers || isWithheld || task.cancelling === true) ? 'recall' : 'mail')
     }
+  }
+
+  private isGone (task: Sent, pin: Pin): boolean {
+    const { tx, given: { view, hasListened } } = this
+    const isListed = view.all.some(offer => storeOf(offer, task) === pin.store)
+    return (pin.store === pin.peer && view.isRevoked(pin.peer)) || (tx.now - pin.contact > TASK_LIFE && hasListened && view.hub !== undefined && !isListed)
   }
 
   private offer (task: Sent, pin: Pin, way: Errand['way']): void {

@@ -124,6 +124,17 @@ describe('a policy in force', () => {
     held.release()
   })
 
+  it('takes back the letter of an absent provider that loses the right', async () => {
+    await shop.stop()
+    const task = await support.submit('order.get')
+    await sim.advance(5 * SECOND)
+    await apply(ORDERS, ALL_PROVIDE, { action: 'deny', caller: 'shop', provide: 'order.get' })
+    await sim.advance(5 * SECOND)
+    expect(task.state).to.equal('pending')
+    const spare = await sim.agent(answering('spare', 'order.get'))
+    expect(await task.result()).to.equal(spare.id)
+  })
+
   it('ends a subscription that a change forbids, and says so', async () => {
     const [heard, ends]: [unknown[], ReachError[]] = [[], []]
     const publishing: PolicyRule = { action: 'allow', caller: 'shop', publish: 'orders.>' }
