@@ -41,6 +41,6 @@ export class Misses {
   }
 
   private isProvided (interest: Interest): boolean {
-    return this.catalog.find(interest, interest.tenant).length > 0
+    return this.catalog.find(interest, interest.tenant).some(({ card }) => this.catalog.policy.mayProvide(card.credential, interest.capability))
   }
 }

@@ -99,6 +99,13 @@ describe('alerts', () => {
     await expectOnce('missing-capability', /"caller" called "order.query".*renamed to "orders.query"/, async () => sim.agent(answering('old', 'order.query')))
   })
 
+  it('counts a capability as missing while the policy bars its only provider', async () => {
+    await sim.agent(answering('orders', 'orders.query'))
+    await hub.applyPolicy({ policies: [{ tenant: 'default', rules: [{ action: 'allow', capabilities: '*' }] }] })
+    await outcomeOf(caller.call('orders.query'))
+    await expectOnce('missing-capability', /"caller" called "orders.query"/, async () => hub.applyPolicy({ policies: [] }))
+  })
+
   it('takes only so many missing capabilities from one member', async () => {
     await Promise.all(Array.from({ length: 20 }, async (_, index) => outcomeOf(caller.call(`made.up.${index}`))))
     await sim.advance(10 * SECOND)
