@@ -10,6 +10,7 @@ import { DHT_DOCUMENT, listedHubs } from '../../protocols/hubs.ts'
 import { mask, maskText } from '../../protocols/masking.ts'
 import { isErrorCode } from '../../protocols/reach-error.ts'
 import { isAmong } from '../canvass.ts'
+import { Allowances } from './allowances.ts'
 import type { Actor } from './actor.ts'
 import type { AuditEntry, AuditQuery, AuditReport } from './interface.ts'
 import type { AuditLogParts } from '../../node/audit/audit-log.ts'
@@ -52,7 +53,8 @@ export class HubAudit {
   constructor (private readonly parts: HubAuditParts) {
     // An agent that is back answers for itself.
     this.log = new AuditLog({ ...parts, showsLeft: (source, { agent }) => isAmong(source, { agent }) && parts.directory.entries.get(source.id)?.presence !== 'online' })
-    parts.member.services.provide(LEAVE_AUDIT, (lines, { id, name, tenant }) => { this.log.write(ownLines(lines, { id, name, tenant })) })
+    const allowances = new Allowances(this.log.maxBytes / 8, parts.platform.clock, parts.events)
+    parts.member.services.provide(LEAVE_AUDIT, (lines, { id, name, tenant }) => { this.log.write(allowances.spend(id, ownLines(lines, { id, name, tenant }))) })
     parts.events.on('change', change => { this.write(change) })
     parts.member.documents.onChange(document => { this.published(document) })
   }

@@ -64,6 +64,11 @@ export class AuditLog {
     parts.member.services.provideToHubs(SEARCH_AUDIT, async search => this.search(search))
   }
 
+  /** Of each file, with its older half. */
+  get maxBytes (): number {
+    return this.parts.options?.maxBytes ?? (this.parts.folder === false ? IN_MEMORY : 16 * MiB)
+  }
+
   write (lines: NewLine[]): void {
     const at = new Date(this.parts.platform.clock.now()).toISOString()
     const texts = { done: '', failed: '', enrolled: '', left: '' }
@@ -103,10 +108,10 @@ export class AuditLog {
 
   /** A full disk stops no call. It is told once, and each loss is counted. */
   private append (shelf: Shelf, text: string): void {
-    const { events, folder, options } = this.parts
+    const { events, options } = this.parts
     if (text === '' || options === null) { return }
     try {
-      (this.open[shelf] ??= new LinesFile(this.files, this.path(shelf), options.maxBytes ?? (folder === false ? IN_MEMORY : 16 * MiB))).append(text)
+      (this.open[shelf] ??= new LinesFile(this.files, this.path(shelf), this.maxBytes)).append(text)
       this.isFailing = false
     } catch (err) {
       // Opened anew, it ends the line that was cut short.

@@ -90,6 +90,18 @@ describe('the audit log', () => {
     await failure(hub.audit({ agent: 'odrers' }), 'NO_PROVIDER')
   })
 
+  it('lets no member push out what another left', async () => {
+    await hub.stop()
+    hub = await shell.startHub({ dataDir: join(shell.home, 'small'), audit: { maxBytes: 64 * KiB } })
+    const provider = await orders()
+    await (await shell.agent('support')).call('order.get')
+    await provider.stop()
+    const rogue = await ForeignPeer.enrolled(shell)
+    const line = { v: 1, at: new Date().toISOString(), kind: 'call', outcome: 'ok', capability: 'x'.repeat(1000), rule: 'x'.repeat(1000) }
+    for (let round = 0; round < 4; round++) { await rogue.request(hub.id, '$audit.leave', range(12).map(() => line)) }
+    expect([await count({ agent: 'orders' }), hub.status().refusals['audit lines left']]).to.deep.equal([1, 4])
+  })
+
   it('says who made each change, at whichever hub is asked, and keeps secrets out', async () => {
     const second = await shell.startHub({ dataDir: join(shell.home, 'second'), invite: await hub.invite({ hub: true }) })
     const { token } = hub.tokens.create({ name: 'ada', scopes: ['admin'] })
