@@ -12,6 +12,7 @@ import { consoleApi, consoleDoor } from './console-api.ts'
 import { keysApi } from './keys-api.ts'
 import { requireScopes } from './scopes.ts'
 import { telemetryApi } from './telemetry.ts'
+import { auditWrongTokens } from './wrong-tokens.ts'
 import type { ScopeParts } from './scopes.ts'
 import type { HttpSide } from '../../node/http/listen.ts'
 import type { HttpAccess } from '../../node/http/settings.ts'
@@ -30,6 +31,7 @@ export async function serveHttp (hub: Hub, on: Endpoint & HttpAccess, parts: Sco
   const { events, platform } = parts
   const [logins, trials] = [new Logins(parts), new Trials({ ...parts, hub })]
   const app = new Hono()
+  app.use(auditWrongTokens(platform.clock, events))
   app.route('/', healthRoutes(hub, requireScopes(parts)))
   app.route('/', consoleDoor(logins, parts))
 

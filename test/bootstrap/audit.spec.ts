@@ -124,6 +124,13 @@ describe('the audit log', () => {
     expect(JSON.stringify(await hub.audit())).to.not.include(token).and.not.include('reach1_')
   })
 
+  it('tells of wrong tokens, in few lines and without them', async () => {
+    await Promise.all(range(20).map(async () => (await fetch(`${hub.url}/api/v1/status`, { headers: { authorization: 'Bearer guess' } })).text()))
+    const lines = await entries({ kind: 'request', caller: 'stranger' })
+    expect(lines[0]).to.include({ action: 'GET /api/v1/status', outcome: 'DENIED' })
+    expect([lines.length < 5, JSON.stringify(lines).includes('guess')]).to.deep.equal([true, false])
+  })
+
   it('stays within its bound, where no flood of refusals pushes out a change', async () => {
     const folder = join(shell.home, 'small')
     const small = await shell.startHub({ dataDir: folder, audit: { maxBytes: 64 * KiB } })
