@@ -1,9 +1,11 @@
 import { constants } from 'node:os'
 import { SECOND } from '../protocols/limits.ts'
+import { COMMAND_NAME } from './command-name.ts'
 import type { HubClient } from './hub-client.ts'
 import type { Output } from './output.ts'
 import type { Settings } from './settings/schema.ts'
 import type { Agent, Logger } from '../node/interface.ts'
+import type { ReachError } from '../protocols/reach-error.ts'
 import type { Command } from 'commander'
 
 /** One run of a command. */
@@ -40,6 +42,13 @@ function watchSignals (): AbortSignal {
   return controller.signal
 }
 
+/** Whoever runs a command beside the hub may not expect the policy to hold for it. */
+function advised (err: unknown, { name }: Agent): unknown {
+  const denial = err as Partial<ReachError> | undefined
+  if (name === COMMAND_NAME && denial?.details?.reason === 'policy') { denial.message += ' A command is a member too: give it an --invite whose name or role is allowed.' }
+  return err
+}
+
 /** Makes a commander action of `work`. All that is slow to load is loaded here, once a command really runs. */
 export function action<Flags = object> (work: (invocation: Invocation<Flags>) => Promise<void>): (this: Command) => Promise<void> {
   return async function () {
@@ -53,7 +62,7 @@ export function action<Flags = object> (work: (invocation: Invocation<Flags>) =>
     const logger = async (): Promise<Logger> => (await import('./logger.ts')).commandLogger(settings, output)
     const asMember = async <T>(use: (agent: Agent) => Promise<T>): Promise<T> => {
       const agent = await (await import('./join.ts')).join(settings, flags.invite !== undefined, hub)
-      return use(agent).finally(async () => agent.stop())
+      return use(agent).catch((err: unknown) => { throw advised(err, agent) }).finally(async () => agent.stop())
     }
     try {
       await work({ args: this.args, flags: flags as Flags, settings, output, interrupted, signal, hub, logger, asMember })

@@ -28,5 +28,6 @@ describe('reach policy', function () {
     const url = /http:\S+/.exec(hub.stdout)?.[0]
     for (const path of ['healthz', 'readyz']) { expect((await fetch(`${url}/${path}`)).status).to.equal(200) }
     expect(await shell.output(['route', 'simulate', 'payment.refund'])).to.include('Policy: denied by default#default.').and.include('would fail with DENIED')
+    expect((await shell.run(['call', 'payment.refund', '{}'])).stderr).to.include('default#default').and.include('give it an --invite')
   })
 })
