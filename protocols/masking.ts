@@ -60,7 +60,8 @@ export function maskText (text: string, secrets: readonly string[] = []): string
 /** A copy of a value that agents can send, with its sensitive fields masked, at any depth, and its texts too. */
 export function mask<Value> (value: Value, secrets: readonly string[] = secretsIn(value)): Value {
   if (typeof value === 'string') { return maskText(value, secrets) as Value }
+  if (typeof value === 'number' || typeof value === 'bigint') { return secrets.includes(String(value)) ? MASK as Value : value }
   if (Array.isArray(value)) { return value.map(item => mask(item, secrets)) as Value }
   if (!isContainer(value)) { return value }
-  return Object.fromEntries(Object.entries(value).map(([name, held]) => [name, isSensitive(name, held) ? MASK : mask(held, secrets)])) as Value
+  return Object.fromEntries(Object.entries(value).map(([name, held]) => [secrets.includes(name) ? MASK : name, isSensitive(name, held) ? MASK : mask(held, secrets)])) as Value
 }

@@ -15,6 +15,7 @@ describe('masking', () => {
 
   it('masks a secret where another field repeats it', () => {
     expect(mask({ password: 'hunter2', why: 'hunter2 is too short' }).why).to.equal(`${MASK} is too short`)
+    expect(mask({ phone: 5550100, to: 5550100, sent: { 5550100: 2 } })).to.deep.equal({ phone: MASK, to: MASK, sent: { [MASK]: 2 } })
     expect(maskText('no account for 5550100', secretsIn({ contact: { phone: 5550100 } }))).to.equal(`no account for ${MASK}`)
   })
 
