@@ -26,5 +26,5 @@ export async function restoreHub (file: string, options: BackupOptions = {}): Pr
 
 /** Starts a relay and nothing else. Resolves once hubs tell agents of it. */
 export async function createRelay (options: RelayOptions = {}): Promise<Relay> {
-  return startRelay(options, systemPlatform())
+  return standIn()?.relay() ?? startRelay(options, systemPlatform())
 }

@@ -3,9 +3,11 @@ import { Claims } from './discovery/claims.ts'
 import { lazy } from './lazy.ts'
 import { checkSettings } from './options.ts'
 import { stopOf } from './stop-agent.ts'
+import { outreachOf } from './workflows/outreach.ts'
 import type { AgentParts } from './agent-parts.ts'
 import type { Agent, TopicListener, Workflow } from './interface.ts'
 import type { Task } from './tasks/interface.ts'
+import type { Outreach } from './workflows/outreach.ts'
 
 /** A thin front: each verb hands over to the part that owns it. None uses `this`, so each can be passed around alone. */
 export function agentOf (parts: AgentParts): Agent {
@@ -45,9 +47,11 @@ export function agentOf (parts: AgentParts): Agent {
     task: async <Output>(id: string) => await tasks.task(id) as Task<Output>,
     tasks: tasks.control,
     sql: async <Found>(text: string, values?: readonly unknown[]) => await tasks.sql(text, values) as Found[],
-    workflow: async <Output>(definition: unknown) => (
-      await lazy('./workflows/workflow.js').openWorkflow(definition, { id: member.id, platform, tasks, asking, tracer, sessions, provider, resumable }) as Workflow<Output>
-    ),
+    // `through` is for a recording or a replay.
+    workflow: async <Output>(definition: unknown, through?: (direct: Outreach) => Outreach) => {
+      const outreach = typeof through === 'function' ? through(outreachOf(parts)) : outreachOf(parts)
+      return await lazy('./workflows/workflow.js').openWorkflow(definition, { id: member.id, platform, tasks, outreach, tracer, sessions, resumable }) as Workflow<Output>
+    },
 
     publish: (topic, data, options) => topics.publish(topic, data, options),
     subscribe: async (pattern, listener, options) => topics.subscribe(pattern, listener as TopicListener, options),

@@ -1,10 +1,14 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
+import { types } from 'node:util'
 import type { Agent, Context, MessageInfo, TopicListener } from '../interface.ts'
+import type { Outreach } from '../workflows/outreach.ts'
 
 /** How each verb answers. A `task` is a promise of a handle, whose own verbs are tapped in turn. */
 const VERBS = {
-  call: 'value', ask: 'value', match: 'value', find: 'value', notify: 'value', publish: 'value', broadcast: 'value', stream: 'items', fanout: 'items', submit: 'task', handoff: 'handoff'
+  call: 'value', ask: 'value', match: 'value', find: 'value', notify: 'value', publish: 'value', broadcast: 'value', stream: 'items', fanout: 'items', submit: 'task', task: 'task', handoff: 'handoff', resolve: 'value'
 } as const
+/** Their second argument is options. */
+const WITHOUT_INPUT = ['match', 'find', 'resolve']
 const SESSION_VERBS = { get: 'value', state: 'value', set: 'value', delete: 'value', update: 'value', append: 'value', events: 'value' } as const
 export const TASK_VERBS = { result: 'value', cancel: 'value', events: 'items' } as const
 
@@ -30,7 +34,7 @@ export interface Tap<Cause> {
   listening(pattern: string, listener: (data: unknown, info: MessageInfo, cause: Cause | undefined) => unknown): TopicListener
   using(use: Use<Cause>): unknown
   /** The options to provide with. */
-  providing?(options: object): object
+  providing?(name: string, options: object): object
 }
 
 /** As `target`, but for the fields that `replace` gives a value for. */
@@ -52,7 +56,7 @@ export function tapHandle<Target extends object, Cause> (target: Target, verbs: 
         verb: about.prefix + verb,
         shape: verbs[verb],
         name: about.name ?? (typeof values[0] === 'string' ? values[0] : ''),
-        input: about.name !== undefined || verb === 'match' || verb === 'find' || typeof values[1] === 'function' ? undefined : values[1],
+        input: about.name !== undefined || WITHOUT_INPUT.includes(verb) || typeof values[1] === 'function' ? undefined : values[1],
         cause: about.cause(),
         proceed: () => (found as Method)(...values)
       }))
@@ -65,7 +69,8 @@ export function tapAgent<Cause> (agent: Agent, tap: Tap<Cause>): Agent {
 
   function tapVerbs<Target extends object> (target: Target, cause: () => Cause | undefined, shows: Record<string, unknown> = {}): Target {
     const session = (found: object): object => tapHandle(found, SESSION_VERBS, tap, { prefix: 'session.', cause })
-    return overlay(tapHandle(target, VERBS, tap, { prefix: '', cause }), (name, found) => {
+    const verbs = Object.fromEntries(Object.entries(VERBS).filter(([verb]) => verb in target))
+    return overlay(tapHandle(target, verbs, tap, { prefix: '', cause }), (name, found) => {
       const shown = Object.hasOwn(shows, name) ? shows[name] : found
       if (name === 'session' && shown !== undefined) { return typeof shown === 'function' ? (id: unknown) => session(shown(id)) : session(shown as object) }
       if (name !== 'subscribe') { return shown }
@@ -79,13 +84,20 @@ export function tapAgent<Cause> (agent: Agent, tap: Tap<Cause>): Agent {
     ? handler
     : (input: unknown, ctx: Context) => {
         const { cause, shows } = tap.handling(ctx)
-        return causes.run(cause, handler as Method, input, tapVerbs(ctx, () => cause, shows))
+        const result = causes.run(cause, handler as Method, input, tapVerbs(ctx, () => cause, shows))
+        if (!types.isGeneratorObject(result)) { return result }
+        // A generator's body runs in the context of whoever asks for the next item.
+        const [next, end] = [result.next.bind(result), result.return.bind(result)]
+        return Object.assign(result, { next: () => causes.run(cause, next), return: (value: unknown) => causes.run(cause, end, value) })
       }
 
-  return tapVerbs(agent, () => causes.getStore(), {
+  const tapProvider = <Target extends Agent | Outreach>(target: Target, shows?: Record<string, unknown>): Target => tapVerbs(target, () => causes.getStore(), {
+    ...shows,
     provide (name: string, ...rest: unknown[]) {
       const [options, handler] = rest.length === 1 ? [{}, rest[0]] : [rest[0] ?? {}, rest[1]]
-      return (agent.provide as Method)(name, tap.providing?.(options) ?? options, tapHandler(handler))
+      return (target.provide as Method)(name, tap.providing?.(name, options) ?? options, tapHandler(handler))
     }
   })
+
+  return tapProvider(agent, { workflow: (definition: unknown) => (agent.workflow as Method)(definition, tapProvider<Outreach>) })
 }

@@ -4,10 +4,10 @@ import { digest } from '../tasks/digest.ts'
 import { hasEnded } from '../tasks/history.ts'
 import type { WorkflowEvent, WorkflowRunOptions } from './interface.ts'
 import type { Notes } from './notes.ts'
+import type { Outreach } from './outreach.ts'
 import type { Action } from './plan.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { Origin } from '../calling/verbs.ts'
-import type { Asking } from '../intent/asking.ts'
 import type { Task } from '../tasks/interface.ts'
 import type { Tasks } from '../tasks/tasks.ts'
 import type { Tracer } from '../telemetry/tracer.ts'
@@ -15,7 +15,7 @@ import type { Tracer } from '../telemetry/tracer.ts'
 export interface ErrandParts extends Pick<WorkflowRunOptions, 'onProgress'> {
   clock: Clock
   tasks: Tasks
-  asking: Asking
+  outreach: Outreach
   tracer: Tracer
   /** Stands for the run in refs and notes. */
   run: string
@@ -43,7 +43,7 @@ export class Errand {
   }
 
   private async submit (traceparent: string): Promise<{ value: unknown, reused: boolean }> {
-    const { parts: { clock, tasks, notes, origin, halted, emit }, action: { timeout, choice }, given: { input, key }, ref } = this
+    const { parts: { clock, outreach, notes, origin, halted, emit }, action: { timeout, choice }, given: { input, key }, ref } = this
     const passed = notes.known.get(`passed ${ref}`)
     if (passed !== undefined) {
       const { code, message, details } = JSON.parse(passed) as ReachError
@@ -52,7 +52,7 @@ export class Errand {
     if (key !== undefined && typeof key !== 'string') { throw new ReachError('INVALID_INPUT', 'its key must be text.') }
     const capability = await this.capability()
     halted.throwIfAborted()
-    const task = this.task = await tasks.submit(capability, input, { ...choice, key, ref, traceparent }, origin)
+    const task = this.task = await outreach.submit(capability, input, { ...choice, key, ref, traceparent }, origin)
     if (task.state === 'succeeded') { return { value: await task.result(), reused: true } }
     emit({ ...this.at, type: 'submitted', capability, task: task.id })
     try {
@@ -78,11 +78,11 @@ export class Errand {
   }
 
   private async capability (): Promise<string> {
-    const { parts: { notes, asking, halted }, action: { capability, intent = '', choice: { tenant } } } = this
+    const { parts: { notes, outreach, halted }, action: { capability, intent = '', choice: { tenant } } } = this
     const name = `intent ${digest(this.at.step, intent, tenant)}`
     const known = capability ?? notes.known.get(name)
     if (known !== undefined) { return known }
-    const found = await asking.resolve(intent, { tenant, signal: halted })
+    const found = await outreach.resolve(intent, { tenant, signal: halted })
     // Of a map's items, the first to find it decides for all.
     const decided = notes.known.get(name) ?? found
     notes.known.set(name, decided)

@@ -9,13 +9,12 @@ import { loadPlan } from './load.ts'
 import { Notes } from './notes.ts'
 import { Run } from './run.ts'
 import type { Workflow, WorkflowRunOptions } from './interface.ts'
+import type { Outreach } from './outreach.ts'
 import type { Plan } from './plan.ts'
 import type { Origin } from '../calling/verbs.ts'
-import type { Asking } from '../intent/asking.ts'
 import type { ProvideOptions, Provided } from '../interface.ts'
 import type { Platform } from '../platform/platform.ts'
 import type { HandlerContext } from '../providing/context.ts'
-import type { Provider } from '../providing/provider.ts'
 import type { Sessions } from '../sessions/sessions.ts'
 import type { Tasks } from '../tasks/tasks.ts'
 import type { Tracer } from '../telemetry/tracer.ts'
@@ -34,10 +33,9 @@ export interface WorkflowParts {
   id: string
   platform: Platform
   tasks: Tasks
-  asking: Asking
+  outreach: Outreach
   sessions: Sessions
   tracer: Tracer
-  provider: Provider
   /** The ids of the runs with `resume` that are under way here. */
   resumable: Set<string>
 }
@@ -76,11 +74,8 @@ class PlannedWorkflow implements Workflow {
   }
 
   async provide (name: string, options: ProvideOptions = {}): Promise<Provided> {
-    return this.#parts.provider.provide({
-      name,
-      options: { description: this.#plan.definition.description, ...options },
-      handler: async (input: unknown, ctx: HandlerContext) => this.#serve(input, ctx).catch(err => { throw unsent(err, ctx) })
-    })
+    const { description } = this.#plan.definition
+    return this.#parts.outreach.provide(name, { description, ...options }, async (input, ctx) => this.#serve(input, ctx).catch(err => { throw unsent(err, ctx) }))
   }
 
   /** A task's id names its run, so each attempt goes on from the last. */
@@ -96,7 +91,7 @@ class PlannedWorkflow implements Workflow {
   }
 
   async #start (named: string | undefined, input: unknown, origin: Origin, onProgress: WorkflowRunOptions['onProgress'], ended: (isOver: boolean) => Promise<void>, signal?: AbortSignal): Promise<Run> {
-    const { platform: { clock }, tasks, asking, tracer } = this.#parts
+    const { platform: { clock }, tasks, outreach, tracer } = this.#parts
     const id = named ?? this.#randomId()
     const run = digest('run', this.#plan.definition.name, id)
     const notes = await Notes.load(tasks, run)
@@ -104,7 +99,7 @@ class PlannedWorkflow implements Workflow {
       await ended(false)
       throw new ReachError('CANCELLED', 'the workflow was cancelled before it began.', { cause: signal.reason })
     }
-    return new Run(id, this.#plan, input, { clock, tasks, asking, tracer, run, notes, origin, onProgress, ended })
+    return new Run(id, this.#plan, input, { clock, tasks, outreach, tracer, run, notes, origin, onProgress, ended })
   }
 
   /** Finds a run that an earlier life of this agent left, or else records a new one, for a later life to find. */

@@ -24,11 +24,13 @@ async function last (items: AsyncIterable<unknown>): Promise<unknown> {
 /** Stands in for the network: it shows each handler its recorded `ctx`, and answers each call from the recording. Nothing is sent. */
 export class Player implements Tap<Episode> {
   readonly listeners = new Map<string, Listener>()
+  readonly provided = new Set<string>()
 
   constructor (private readonly episodes: Map<string, Episode>, private readonly unprompted: Called[], private readonly openSession: (id: string) => Context['session']) {}
 
   /** The feeder must neither repeat a call nor stop calling. */
-  providing (options: object): object {
+  providing (name: string, options: object): object {
+    this.provided.add(name)
     return { ...options, idempotent: false, breaker: false }
   }
 

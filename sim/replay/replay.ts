@@ -92,7 +92,11 @@ export async function replay (file: string, options: ReplayOptions = {}): Promis
     const judged: Array<Promise<void>> = []
     for (const episode of [...episodes.values()].filter(({ skipped }) => skipped === undefined)) {
       await sim.advance(Math.max(0, episode.received.at - date - sim.now))
-      judged.push(episode.judge(() => feed(episode, feeder, stage)))
+      if (stage.isExposed(episode.received)) {
+        episode.skipped = 'the build has no handler for it, and a replay does not call what is exposed'
+      } else {
+        judged.push(episode.judge(() => feed(episode, feeder, stage)))
+      }
     }
     await world.waits.track('the replay', Promise.all(judged))
     // A handler may go on calling after it has answered.

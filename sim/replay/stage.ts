@@ -1,9 +1,11 @@
 import { tapAgent } from '../../node/recording/tap.ts'
 import { STAND_IN } from '../../node/stand-in.ts'
+import { ReachError } from '../../protocols/reach-error.ts'
 import { Player } from './player.ts'
 import type { Episode } from './episode.ts'
-import type { Recording } from './recording.ts'
+import type { Received, Recording } from './recording.ts'
 import type { Hub } from '../../bootstrap/interface.ts'
+import type { Exposed } from '../../node/gateways/expose/interface.ts'
 import type { Agent, AgentOptions } from '../../node/interface.ts'
 import type { StandIn } from '../../node/stand-in.ts'
 import type { Sim } from '../interface.ts'
@@ -14,6 +16,7 @@ export class Stage implements StandIn {
   /** The first agent with the recorded name. */
   agentUnderTest?: Agent
   readonly names = new Set<string>()
+  private hasExposed = false
 
   constructor (private readonly sim: Sim, private readonly simHub: Hub, private readonly recording: Recording, episodes: Map<string, Episode>) {
     this.player = new Player(episodes, [...recording.unprompted], id => this.agentUnderTest?.session(id))
@@ -34,5 +37,19 @@ export class Stage implements StandIn {
 
   async hub (): Promise<Hub> {
     return this.simHub
+  }
+
+  async relay (): Promise<never> {
+    throw new ReachError('INVALID_CONFIG', 'a replay cannot start a relay, which would join the live network. Replay a module that makes only the agent.')
+  }
+
+  exposed (): Exposed {
+    this.hasExposed = true
+    return { capabilities: [], stop: async () => {}, [Symbol.asyncDispose]: async () => {} }
+  }
+
+  /** Only an upstream could say which capabilities are its own, so all that the build lacks are taken to be. */
+  isExposed ({ name, topic }: Received): boolean {
+    return this.hasExposed && topic === undefined && !this.player.provided.has(name)
   }
 }

@@ -1,5 +1,6 @@
 import { checkSettings } from '../../options.ts'
 import { systemPlatform } from '../../platform/system.ts'
+import { standIn } from '../../stand-in.ts'
 import { Exposure } from './exposure.ts'
 import { exposeOptions } from './settings.ts'
 import type { ExposeOptions, Exposed } from './interface.ts'
@@ -20,6 +21,8 @@ async function connectorFor (settings: ExposeOptions): Promise<Connect> {
  */
 export async function expose<Map extends CapabilityMap<keyof Map>> (agent: Agent<Map>, options: ExposeOptions, { signal }: { signal?: AbortSignal } = {}): Promise<Exposed> {
   const settings = checkSettings(exposeOptions, options, 'expose')
+  const replayed = standIn()?.exposed()
+  if (replayed !== undefined) { return replayed }
   const exposure = new Exposure(agent as unknown as Agent, settings, await connectorFor(settings), systemPlatform())
   await exposure.start(signal)
   return exposure
