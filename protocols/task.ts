@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { service } from './call/service.ts'
 import { DAY, MAX_VALUE_BYTES, MiB } from './limits.ts'
 import { capabilityName } from './names.ts'
+import { MAX_TRACESTATE } from './trace.ts'
 
 export const TASK_STATES = ['pending', 'routed', 'delivered', 'processing', 'succeeded', 'failed', 'cancelled', 'dead'] as const
 export const RELIABILITIES = ['critical', 'durable', 'acknowledged', 'once', 'best-effort'] as const
@@ -34,6 +35,7 @@ export const parcel = z.object({
   input: bytes,
   traceId: short,
   traceparent: short.optional(),
+  tracestate: z.string().max(MAX_TRACESTATE).optional(),
   /** The encoded session and metadata. */
   context: bytes.optional(),
   key: short.optional(),

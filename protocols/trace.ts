@@ -10,25 +10,51 @@ export const MAX_LEFT = 256
 export const MAX_TRIES = 16
 export const MAX_NAME = 512
 export const MAX_MESSAGE = 400
+/** As much of a `tracestate` as W3C Trace Context asks to pass on. */
+export const MAX_TRACESTATE = 512
+const MAX_STATE_ENTRIES = 32
 
 const TRACEPARENT_LENGTH = 55
 /** A later version may add fields. */
 const TRACEPARENT = /^(?:00(?=.{53}$)|(?!00|ff)[\da-f]{2})-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-([\da-f]{2})(?:-|$)/
 
+const STATE_ENTRY = /^[a-z\d][\w*/@-]{0,255}=[ -<>-~]{1,256}$/
+
+/** A place in a trace, as W3C Trace Context's headers. */
+export interface TraceHeaders {
+  readonly traceparent: string
+  readonly tracestate?: string
+}
+
 export interface TraceContext {
   traceId: string
   id: string
   sampled: boolean
+  /** Other tracers' own data, which is only passed on. */
+  tracestate?: string
+}
+
+/** Its well-formed entries, from the first, as far as they fit. */
+export function readTracestate (text: string | undefined): string | undefined {
+  if (text === undefined) { return undefined }
+  const entries = text.split(',', MAX_STATE_ENTRIES).map(entry => entry.trim()).filter(entry => STATE_ENTRY.test(entry))
+  while (entries.join().length > MAX_TRACESTATE) { entries.pop() }
+  return entries.join() || undefined
 }
 
 /** Undefined if it is malformed, for which W3C Trace Context says to start a new trace. */
-export function readTraceparent (text: string | undefined): TraceContext | undefined {
+export function readTraceparent (text: string | undefined, tracestate?: string): TraceContext | undefined {
   const fields = text === undefined ? null : TRACEPARENT.exec(text.trim())
-  return fields === null ? undefined : { traceId: fields[1], id: fields[2], sampled: (parseInt(fields[3], 16) & 1) === 1 }
+  return fields === null ? undefined : { traceId: fields[1], id: fields[2], sampled: (parseInt(fields[3], 16) & 1) === 1, tracestate: readTracestate(tracestate) }
 }
 
 export function writeTraceparent ({ traceId, id, sampled }: TraceContext): string {
   return `00-${traceId}-${id}-${sampled ? '01' : '00'}`
+}
+
+/** With no key for a state that is absent, so that it can be sent as it is. */
+export function headersOf ({ traceparent, tracestate }: TraceHeaders): { traceparent: string, tracestate?: string } {
+  return tracestate === undefined ? { traceparent } : { traceparent, tracestate }
 }
 
 /** What travels is a traceparent, or a trace id alone. */

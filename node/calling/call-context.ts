@@ -16,7 +16,7 @@ const CONTEXT = { ...METADATA, maxBytes: MAX_CONTEXT_BYTES }
 export const contextShape = { session: sessionSetting.optional(), metadata: jsonObject.optional() }
 
 /** The options that place work in a trace. */
-export const traceShape = { traceparent: z.string().optional(), onTrace: callback<(traceId: string) => void>().optional() }
+export const traceShape = { traceparent: z.string().optional(), tracestate: z.string().optional(), onTrace: callback<(traceId: string) => void>().optional() }
 
 const callContext = z.object({
   session: sessionId.optional(),

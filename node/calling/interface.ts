@@ -24,6 +24,8 @@ export interface ExplainOptions extends FindOptions {
 export interface TraceOptions {
   /** A W3C `traceparent`, whose trace this joins. A malformed one is ignored, as that standard asks. Default: the handler's span, or OpenTelemetry's active one. */
   traceparent?: string
+  /** The `tracestate` that came with it. */
+  tracestate?: string
   /** Told its trace id, before anything is sent. */
   onTrace?(traceId: string): void
 }

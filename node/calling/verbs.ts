@@ -5,6 +5,7 @@ import { PRIORITIES } from '../../protocols/channel/priority.ts'
 import { toFailure } from '../../protocols/failure.ts'
 import { plainName } from '../../protocols/names.ts'
 import { ReachError, messageOf } from '../../protocols/reach-error.ts'
+import { headersOf } from '../../protocols/trace.ts'
 import { Encoded, INPUT, encode } from '../../protocols/value/codec.ts'
 import { callback, checkSettings, settings } from '../options.ts'
 import { criteriaShape } from '../routing/selection.ts'
@@ -16,7 +17,7 @@ import type { Caller } from '../../protocols/call/caller.ts'
 import type { Hop } from '../../protocols/call/handoff.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Explanation } from '../../protocols/routing.ts'
-import type { OpenSpan } from '../../protocols/trace.ts'
+import type { OpenSpan, TraceHeaders } from '../../protocols/trace.ts'
 import type { Asking } from '../intent/asking.ts'
 import type { CallOptions, ExplainOptions, FanoutOptions, FanoutOutcome, FindOptions, ProviderInfo, ProviderRef } from '../interface.ts'
 import type { Router } from '../routing/router.ts'
@@ -54,9 +55,8 @@ const fanoutOptions = settings({ ...callShape, concurrency: many.default(FANOUT_
 const NO_OPTIONS: CallOptions = {}
 
 /** What all work that follows from a call shares. */
-export interface Origin {
+export interface Origin extends TraceHeaders {
   traceId: string
-  traceparent: string
   /** Its session. */
   place: Place | undefined
 }
@@ -115,7 +115,7 @@ export class Verbs {
 
   /** A stream that carries a handoff. `onWhole` tells a plain result from a generator's first item. */
   handOn (capability: string, input: unknown, options: CallOptions, parent: Parent, handoff: CallContext['handoff'], onWhole: () => void): AsyncIterableIterator<unknown> {
-    return this.parts.caller.stream(this.traced({ ...this.build(capability, input, options, 0, parent, handoff), onWhole }, options, parent?.traceparent))
+    return this.parts.caller.stream(this.traced({ ...this.build(capability, input, options, 0, parent, handoff), onWhole }, options, parent))
   }
 
   notify (capability: string, input: unknown, options?: CallOptions, parent?: Parent): Promise<void> {
@@ -147,14 +147,14 @@ export class Verbs {
       const { concurrency, first, ...options } = checkSettings(fanoutOptions, given, 'fanout')
       const request = this.build(capability, input, options, 0, parent)
       const router = this.router()
-      const { traceparent } = span = this.tracer.begin('fanout', capability, options, parent?.traceparent)
+      const trace = headersOf(span = this.tracer.begin('fanout', capability, options, parent))
       yield * fanOut({
         capability,
         concurrency,
         first,
         signals: [options.signal, parent?.signal],
         providers: async () => (await router.all(capability, options)).map(({ id, name }) => ({ id, name })),
-        call: async ({ id }, signal) => this.parts.caller.call(() => this.traced({ ...request, signal, route: router.route(capability, { tenant: options.tenant, to: id }) }, { traceparent }))
+        call: async ({ id }, signal) => this.parts.caller.call(() => this.traced({ ...request, signal, route: router.route(capability, { tenant: options.tenant, to: id }) }, trace))
       })
     } catch (err) {
       const error = unsent(err, parent)
@@ -173,14 +173,14 @@ export class Verbs {
   private request (capability: string, input: unknown, given: CallOptions | undefined, flags: number, parent?: Parent): CallRequest {
     try {
       const options = given === undefined ? NO_OPTIONS : checkSettings(callOptions, given, 'the call\'s options')
-      return this.traced(this.build(capability, input, options, flags, parent), options, parent?.traceparent)
+      return this.traced(this.build(capability, input, options, flags, parent), options, parent)
     } catch (err) {
       throw unsent(err, parent)
     }
   }
 
   /** It comes last, so that a request which cannot be built leaves no span open. */
-  private traced (request: CallRequest, lineage: Lineage, inherited?: string): CallRequest {
+  private traced (request: CallRequest, lineage: Lineage, inherited?: TraceHeaders): CallRequest {
     const { tracer } = this.parts
     const span = request.span = tracer.beginCall(request.capability, lineage, inherited)
     request.traceId = span?.traceId ?? tracer.ids.next()

@@ -69,7 +69,7 @@ export class Asking {
     const { clock } = this.parts
     const startedAt = clock.monotonic()
     const plan = async ({ thresholds, fallback, onRoute, onTrace, ...rest }: z.output<typeof this.schemas.ask>, span: OpenSpan): Promise<Parameters<Verbs['call']>> => {
-      const options = { ...rest, traceparent: span.traceparent }
+      const options = { ...rest, traceparent: span.traceparent, tracestate: span.tracestate }
       // As with `call`, a later change to the caller's object changes nothing.
       const sent = encode(input, INPUT)
       const { candidates, ...route } = await this.bounded(options, parent, async (asker, signal) => asker.route(text, { tenant: options.tenant, thresholds, fallback, serving, signal }))
@@ -90,7 +90,7 @@ export class Asking {
       throw unsent(err, parent)
     }
     // The span is named for what is called, never for the text, which is the user's.
-    return verbs.tracer.around('ask', 'an intent', options, parent?.traceparent, async span => verbs.call(...await plan(options, span).catch(err => { throw unsent(err, span) })))
+    return verbs.tracer.around('ask', 'an intent', options, parent, async span => verbs.call(...await plan(options, span).catch(err => { throw unsent(err, span) })))
   }
 
   /** The capability that `ask` would call. No fallback stands in, since that takes another input. */

@@ -52,6 +52,7 @@ export class HandlerContext implements Context, Parent {
   get timeLeft (): number { return Math.max(0, this.#run.deadline - this.#parts.clock.monotonic()) }
   get traceId (): string { return this.#run.arrival.traceId }
   get traceparent (): string { return this.#parts.served.span(this.#run).traceparent }
+  get tracestate (): string | undefined { return this.#parts.served.span(this.#run).tracestate }
   get metadata (): Record<string, unknown> { return (this.#read().arrived.metadata ??= {}) }
   get taskId (): string | undefined { return this.#run.task?.id }
   get key (): string | undefined { return this.#run.task?.key }

@@ -70,6 +70,8 @@ export interface Context<Map = CapabilityMap> extends Calling<Map>, Topical {
   readonly traceId: string
   /** The W3C `traceparent` of this handler's span, for requests that it makes outside the network. */
   readonly traceparent: string
+  /** The `tracestate` to send with it, if the trace has one. */
+  readonly tracestate: string | undefined
   /** Undefined if the call has none. */
   readonly session: Session | undefined
   readonly metadata: Record<string, unknown>

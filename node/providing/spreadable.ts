@@ -7,6 +7,7 @@ const FIELDS = Object.keys({
   timeLeft: true,
   traceId: true,
   traceparent: true,
+  tracestate: true,
   session: true,
   metadata: true,
   progress: true,

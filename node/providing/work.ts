@@ -10,6 +10,6 @@ export interface Work extends Pick<Run, 'name' | 'deadline' | 'working' | 'signa
   abort(why: Failure, type: 'lost'): void
   /** Only an attempt at a task has this. `writes` are committed with its result. */
   readonly task?: { id: string, round: number, key?: string, attempt: number, writes: UserStatement[] }
-  readonly arrival: Pick<Arrival, 'capability' | 'traceId' | 'traceparent' | 'isNotice' | 'context' | 'at'>
+  readonly arrival: Pick<Arrival, 'capability' | 'traceId' | 'traceparent' | 'tracestate' | 'isNotice' | 'context' | 'at'>
   watcher?: { ended(run: Work, failure?: Failure): void }
 }

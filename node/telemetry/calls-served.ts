@@ -67,8 +67,8 @@ export class CallsServed {
   }
 
   private open (run: Work, isKept: boolean): OpenSpan {
-    const { arrival: { capability, traceId, traceparent, at }, caller: { id, name }, task } = run
-    const span = this.tracer.open(task === undefined ? 'run' : 'attempt', capability, readTraceparent(traceparent) ?? impliedRoot(traceId), isKept, at)
+    const { arrival: { capability, traceId, traceparent, tracestate, at }, caller: { id, name }, task } = run
+    const span = this.tracer.open(task === undefined ? 'run' : 'attempt', capability, readTraceparent(traceparent, tracestate) ?? impliedRoot(traceId), isKept, at)
     span.peer = { id, name }
     span.task = task?.id
     span.attempt = task?.attempt

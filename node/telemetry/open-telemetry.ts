@@ -1,4 +1,4 @@
-import { isFailure } from '../../protocols/trace.ts'
+import { isFailure, readTracestate } from '../../protocols/trace.ts'
 import { lazy } from '../lazy.ts'
 import type { SpanRecord, TraceContext } from '../../protocols/trace.ts'
 import type { Attributes, SpanContext } from '@opentelemetry/api'
@@ -21,8 +21,8 @@ export function hasSdk (): boolean {
   return (globalThis as { [REGISTRY]?: { trace?: unknown } })[REGISTRY]?.trace !== undefined
 }
 
-function contextOf ({ traceId, spanId, traceFlags }: SpanContext): TraceContext {
-  return { traceId, id: spanId, sampled: (traceFlags & 1) === 1 }
+function contextOf ({ traceId, spanId, traceFlags, traceState }: SpanContext): TraceContext {
+  return { traceId, id: spanId, sampled: (traceFlags & 1) === 1, tracestate: readTracestate(traceState?.serialize()) }
 }
 
 function attributesOf ({ kind, name, error, peer, path, rule, waited, retries, task, attempt }: SpanRecord): Attributes {
@@ -44,10 +44,11 @@ export class OpenTelemetry {
 
   /** Undefined if the SDK is switched off. */
   start (kind: SpanRecord['kind'], name: string, parent: TraceContext | undefined): Exported | undefined {
-    const { trace, context, ROOT_CONTEXT, SpanKind, SpanStatusCode, isSpanContextValid } = this.api
+    const { trace, context, ROOT_CONTEXT, SpanKind, SpanStatusCode, createTraceState, isSpanContextValid } = this.api
     const isLocal = parent !== undefined && this.active?.id === parent.id
+    const traceState = parent?.tracestate === undefined ? undefined : createTraceState(parent.tracestate)
     // What is active as a call arrives is left over from whatever opened its socket.
-    const remote = parent === undefined ? ROOT_CONTEXT : trace.setSpanContext(ROOT_CONTEXT, { traceId: parent.traceId, spanId: parent.id, traceFlags: Number(parent.sampled), isRemote: true })
+    const remote = parent === undefined ? ROOT_CONTEXT : trace.setSpanContext(ROOT_CONTEXT, { traceId: parent.traceId, spanId: parent.id, traceFlags: Number(parent.sampled), traceState, isRemote: true })
     const around = isLocal ? context.active() : remote
     const span = trace.getTracer('agent-reach').startSpan(`${kind} ${name}`, { kind: SpanKind[KINDS[kind]], attributes: { 'reach.agent': this.agent } }, around)
     if (!isSpanContextValid(span.spanContext()) || span.spanContext().spanId === parent?.id) { return undefined }

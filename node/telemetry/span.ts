@@ -17,6 +17,7 @@ export class Span implements OpenSpan {
   traceId: string
   readonly id: string
   readonly sampled: boolean
+  readonly tracestate?: string
   /** Whether it is in the ring whatever its outcome. */
   isKept = false
   exported?: Exported = undefined
@@ -34,6 +35,7 @@ export class Span implements OpenSpan {
     this.traceId = context.traceId
     this.id = context.id
     this.sampled = context.sampled
+    this.tracestate = context.tracestate
   }
 
   get traceparent (): string {

@@ -12,17 +12,15 @@ import type { SpanOwner } from './span.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Random } from '../../protocols/random.ts'
-import type { OpenSpan, SpanQuery, SpanRecord, TraceContext } from '../../protocols/trace.ts'
+import type { OpenSpan, SpanQuery, SpanRecord, TraceContext, TraceHeaders } from '../../protocols/trace.ts'
 
 /** A span that takes this many milliseconds is kept under any load. */
 export const SLOW = 100
 
 type Kind = SpanRecord['kind']
 
-/** Where new work belongs in a trace. */
-export interface Lineage {
-  /** What its options name. */
-  traceparent?: string
+/** Where the options of new work place it in a trace. */
+export interface Lineage extends Partial<TraceHeaders> {
   onTrace?(traceId: string): void
 }
 
@@ -49,19 +47,19 @@ export class Tracer implements SpanOwner {
   }
 
   /** The option wins. Then comes the active span, if it is part of the trace of the handler, whose own span is `inherited`. */
-  private parentOf (given?: string, inherited?: string): TraceContext | undefined {
-    const named = readTraceparent(given)
+  private parentOf (given: Lineage, inherited?: TraceHeaders): TraceContext | undefined {
+    const named = readTraceparent(given.traceparent, given.tracestate)
     if (named !== undefined) { return named }
-    const [handler, active] = [readTraceparent(inherited), this.sdk?.active]
+    const [handler, active] = [readTraceparent(inherited?.traceparent, inherited?.tracestate), this.sdk?.active]
     return active !== undefined && (handler === undefined || handler.traceId === active.traceId) ? active : handler
   }
 
   /** For work that starts here. */
-  begin (kind: Kind, name: string, { traceparent, onTrace }: Lineage, inherited?: string): Span {
-    const parent = this.parentOf(traceparent, inherited)
+  begin (kind: Kind, name: string, lineage: Lineage, inherited?: TraceHeaders): Span {
+    const parent = this.parentOf(lineage, inherited)
     const span = this.open(kind, name, parent, parent === undefined ? this.sampler.begins() : this.sampler.continues(parent.sampled))
     try {
-      onTrace?.(span.traceId)
+      lineage.onTrace?.(span.traceId)
     } catch (cause) {
       span.end({ code: 'CANCELLED' })
       throw new ReachError('CANCELLED', `"${name}" was cancelled, because its onTrace threw.`, { cause })
@@ -70,23 +68,28 @@ export class Tracer implements SpanOwner {
   }
 
   /** As `begin`, but undefined for a call that starts a trace which nobody will keep. That costs one counter. */
-  beginCall (name: string, lineage: Lineage, inherited?: string): Span | undefined {
+  beginCall (name: string, lineage: Lineage, inherited?: TraceHeaders): Span | undefined {
     return this.follow('call', name, lineage, inherited) ?? (this.sampler.begins() ? this.open('call', name, undefined, true) : undefined)
   }
 
+  /** Likewise, for a message. */
+  beginPublish (topic: string, lineage: Lineage, inherited?: TraceHeaders): Span | undefined {
+    return this.follow('publish', topic, lineage, inherited) ?? (this.sampler.publishes() ? this.open('publish', topic, undefined, true) : undefined)
+  }
+
   /** As `begin`, but undefined if nothing asks for a trace. */
-  follow (kind: Kind, name: string, lineage: Lineage, inherited?: string): Span | undefined {
+  private follow (kind: Kind, name: string, lineage: Lineage, inherited?: TraceHeaders): Span | undefined {
     return inherited !== undefined || lineage.traceparent !== undefined || lineage.onTrace !== undefined || hasSdk() ? this.begin(kind, name, lineage, inherited) : undefined
   }
 
   /** For a message that has arrived. Undefined if nothing asks for a trace. */
-  receive (topic: string, traceparent: string | undefined): Span | undefined {
-    const parent = readTraceparent(traceparent)
+  receive (topic: string, { traceparent, tracestate }: Partial<TraceHeaders>): Span | undefined {
+    const parent = readTraceparent(traceparent, tracestate)
     return parent === undefined && !hasSdk() ? undefined : this.open('message', topic, parent, this.sampler.continues(parent?.sampled === true))
   }
 
   /** Gives `work` a span that ends as it does. */
-  async around<Result> (kind: Kind, name: string, lineage: Lineage, inherited: string | undefined, work: (span: OpenSpan) => Promise<Result>): Promise<Result> {
+  async around<Result> (kind: Kind, name: string, lineage: Lineage, inherited: TraceHeaders | undefined, work: (span: OpenSpan) => Promise<Result>): Promise<Result> {
     const span = this.begin(kind, name, lineage, inherited)
     try {
       return await span.within(async () => work(span))
@@ -142,6 +145,6 @@ export class Tracer implements SpanOwner {
 
   private context (parent: TraceContext | undefined, sampled: boolean): TraceContext {
     const drawn = this.ids.next()
-    return parent === undefined ? { ...impliedRoot(detached(drawn)), sampled } : { traceId: parent.traceId, id: detached(drawn.slice(16)), sampled }
+    return parent === undefined ? { ...impliedRoot(detached(drawn)), sampled } : { traceId: parent.traceId, id: detached(drawn.slice(16)), sampled, tracestate: parent.tracestate }
   }
 }

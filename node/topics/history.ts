@@ -15,8 +15,8 @@ const MAX_HISTORY_BYTES = 64 * MiB
 const MAX_ENVELOPES = 16_384
 const MAX_KEYS = 512
 const PUSH_WEIGHT = MiB
-/** The most that a heading takes, but for its session. */
-const HEADING_BYTES = 64
+/** The most that a heading takes, but for its topic, session and tracestate. */
+const HEADING_BYTES = 112
 
 export interface Entry {
   parcel: Parcel
@@ -75,7 +75,7 @@ export class History {
       last[1]++
     } else {
       this.runs.push([heading, 1])
-      this.batchBytes += HEADING_BYTES + 4 * (heading.topic.length + (heading.session?.length ?? 0))
+      this.batchBytes += HEADING_BYTES + 4 * (heading.topic.length + (heading.session?.length ?? 0)) + (heading.tracestate?.length ?? 0)
     }
     this.head++
     this.batchWeight += weight

@@ -2,6 +2,7 @@ import { Fifo } from '../../protocols/fifo.ts'
 import { MiB } from '../../protocols/limits.ts'
 import { secretsIn } from '../../protocols/masking.ts'
 import { messageOf } from '../../protocols/reach-error.ts'
+import { headersOf } from '../../protocols/trace.ts'
 import { noteOf } from '../telemetry/error-note.ts'
 import type { MessageInfo, Missed, SubscribeOptions, TopicListener } from './interface.ts'
 import type { Events } from '../../protocols/events.ts'
@@ -66,7 +67,7 @@ export class Inbox {
 
   private hand (data: unknown, info: MessageInfo): void {
     try {
-      const span = this.tracer.receive(info.topic, info.traceparent)
+      const span = this.tracer.receive(info.topic, info)
       const result = span === undefined ? this.listener(data, info) : this.traced(span, data, info)
       if (typeof (result as PromiseLike<unknown> | undefined)?.then !== 'function') { return }
       this.isBusy = true
@@ -83,7 +84,7 @@ export class Inbox {
     const failed = (err: unknown): void => { span.end(noteOf({ code: 'HANDLER_FAILED', message: messageOf(err) }, secretsIn(data))) }
     span.peer = { id: info.from.id, name: info.from.name }
     try {
-      const result = span.within(() => this.listener(data, { ...info, traceId: span.traceId, traceparent: span.traceparent }))
+      const result = span.within(() => this.listener(data, { ...info, traceId: span.traceId, ...headersOf(span) }))
       if (result instanceof Promise) { result.then(() => { span.end() }, failed) } else { span.end() }
       return result
     } catch (err) {

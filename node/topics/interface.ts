@@ -5,9 +5,10 @@ export interface MessageInfo {
   topic: string
   /** The publisher: proven, not claimed. */
   from: CallerInfo
-  /** Set if it was published in a trace. Pass `traceparent` to the calls that follow from it. */
+  /** Set unless a busy publisher passed it over. Pass `traceparent` and `tracestate` to the calls that follow from it. */
   traceId?: string
   traceparent?: string
+  tracestate?: string
   /** That of the handler that published it. */
   session?: string
 }

@@ -11,6 +11,7 @@ import type { Feed } from './feed.ts'
 import type { Message } from './message.ts'
 import type { TopicParts } from './parts.ts'
 import type { Heading } from '../../protocols/broadcast/batch.ts'
+import type { TraceHeaders } from '../../protocols/trace.ts'
 
 /** The weight of the messages that may wait to be sent. */
 const MAX_UNSENT = 128 * MiB
@@ -18,7 +19,7 @@ const MAX_ROUTES = 4096
 const DONE = Promise.resolve()
 
 export interface Posting {
-  traceparent?: string
+  trace?: TraceHeaders
   session?: string
   urgent?: boolean
   /** Called as the message joins its feeds. */
@@ -58,7 +59,7 @@ export class Outlet {
       throw new ReachError('OVERLOADED', `${MAX_UNSENT / MiB} MiB of messages are waiting to be sent. Await publish, so that it keeps to its subscribers' pace.`)
     }
     const message: Message = {
-      heading: posting?.traceparent === undefined ? route.heading : { topic, traceparent: posting.traceparent, ...posting.session === undefined ? {} : { session: posting.session } },
+      heading: posting?.trace === undefined ? route.heading : { topic, ...posting.trace, ...posting.session === undefined ? {} : { session: posting.session } },
       value: value.length > MAX_INLINE_BYTES ? bodies.keep(value, posting?.urgent === true) : value,
       weight: value.length + MESSAGE_OVERHEAD,
       at: clock.monotonic()

@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { waitUpTo } from '../../protocols/clock.ts'
 import { MAX_VALUE_BYTES, SECOND } from '../../protocols/limits.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
+import { headersOf } from '../../protocols/trace.ts'
 import { encode } from '../../protocols/value/codec.ts'
 import { traceShape } from '../calling/call-context.ts'
 import { unsent } from '../calling/verbs.ts'
@@ -135,11 +136,11 @@ export class Topics {
 
   private post (topic: string, value: Buffer, lineage: TraceOptions, parent?: Parent, posting?: Posting): Promise<void> {
     const outlet = this.openOutlet()
-    const span = this.tracer.follow('publish', String(topic), lineage, parent?.traceparent)
+    const span = this.tracer.beginPublish(String(topic), lineage, parent)
     if (span === undefined) { return outlet.post(topic, value, posting) }
     const failed = (err: unknown): void => { span.end({ code: unsent(err).code }) }
     try {
-      const posted = outlet.post(topic, value, { ...posting, traceparent: span.traceparent, session: parent?.place?.id })
+      const posted = outlet.post(topic, value, { ...posting, trace: headersOf(span), session: parent?.place?.id })
       posted.then(() => { span.end() }, failed)
       return posted
     } catch (err) {

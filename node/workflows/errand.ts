@@ -1,5 +1,6 @@
 import { within } from '../../protocols/clock.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
+import { headersOf } from '../../protocols/trace.ts'
 import { digest } from '../tasks/digest.ts'
 import { hasEnded } from '../tasks/history.ts'
 import type { WorkflowEvent, WorkflowRunOptions } from './interface.ts'
@@ -7,6 +8,7 @@ import type { Notes } from './notes.ts'
 import type { Outreach } from './outreach.ts'
 import type { Action } from './plan.ts'
 import type { Clock } from '../../protocols/clock.ts'
+import type { TraceHeaders } from '../../protocols/trace.ts'
 import type { Origin } from '../calling/verbs.ts'
 import type { Task } from '../tasks/interface.ts'
 import type { Tasks } from '../tasks/tasks.ts'
@@ -39,10 +41,10 @@ export class Errand {
 
   async perform (): Promise<{ value: unknown, reused: boolean }> {
     const { parts: { tracer, origin }, at: { step, index } } = this
-    return tracer.around('step', index === undefined ? step : `${step}[${index}]`, { traceparent: origin.traceparent }, undefined, async ({ traceparent }) => this.submit(traceparent))
+    return tracer.around('step', index === undefined ? step : `${step}[${index}]`, headersOf(origin), undefined, async span => this.submit(headersOf(span)))
   }
 
-  private async submit (traceparent: string): Promise<{ value: unknown, reused: boolean }> {
+  private async submit (trace: TraceHeaders): Promise<{ value: unknown, reused: boolean }> {
     const { parts: { clock, outreach, notes, origin, halted, emit }, action: { timeout, choice }, given: { input, key }, ref } = this
     const passed = notes.known.get(`passed ${ref}`)
     if (passed !== undefined) {
@@ -52,7 +54,7 @@ export class Errand {
     if (key !== undefined && typeof key !== 'string') { throw new ReachError('INVALID_INPUT', 'its key must be text.') }
     const capability = await this.capability()
     halted.throwIfAborted()
-    const task = this.task = await outreach.submit(capability, input, { ...choice, key, ref, traceparent }, origin)
+    const task = this.task = await outreach.submit(capability, input, { ...choice, key, ref, ...trace }, origin)
     if (task.state === 'succeeded') { return { value: await task.result(), reused: true } }
     emit({ ...this.at, type: 'submitted', capability, task: task.id })
     try {

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { ReachError } from '../../protocols/reach-error.ts'
+import { headersOf } from '../../protocols/trace.ts'
 import { INPUT, decode, encode } from '../../protocols/value/codec.ts'
 import { contextShape, traceShape } from '../calling/call-context.ts'
 import { unsent } from '../calling/verbs.ts'
@@ -61,7 +62,7 @@ class PlannedWorkflow implements Workflow {
     const cancel = (): void => { void run.cancel() }
     const span = this.#parts.tracer.begin('workflow', this.#plan.definition.name ?? 'a workflow', lineage)
     const failed = (err: unknown): void => { span.end({ code: unsent(err).code }) }
-    const run: Run = await this.#start(id, input, { traceId: span.traceId, traceparent: span.traceparent, place }, onProgress, async isOver => {
+    const run: Run = await this.#start(id, input, { traceId: span.traceId, ...headersOf(span), place }, onProgress, async isOver => {
       signal?.removeEventListener('abort', cancel)
       await ended(isOver)
     }, signal).catch(err => {

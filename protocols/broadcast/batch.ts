@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { KiB, MAX_VALUE_BYTES } from '../limits.ts'
+import { MAX_TRACESTATE } from '../trace.ts'
 import { decode, pack } from '../value/codec.ts'
 import { sealingKey } from './sealing.ts'
 import { topicName } from './topic.ts'
@@ -17,7 +18,7 @@ const body = z.object({ key: sealingKey, pieces: z.array(pieceHash).min(1).max(M
 export type Body = z.output<typeof body>
 
 /** What neighbouring messages have in common. A message may carry a trace, and a handler's carries its session. */
-const heading = z.object({ topic: topicName, traceparent: z.string().max(64).optional(), session: z.string().max(256).optional() })
+const heading = z.object({ topic: topicName, traceparent: z.string().max(64).optional(), tracestate: z.string().max(MAX_TRACESTATE).optional(), session: z.string().max(256).optional() })
 
 export type Heading = z.output<typeof heading>
 

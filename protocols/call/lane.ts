@@ -152,7 +152,7 @@ export class Lane implements WireListener {
     const left = Math.max(1, Math.ceil(call.hardDeadline - call.sentAt))
     const ttl = left > MAX_TTL ? 0 : left
     const header: Header = [Frame.CALL, call.id, capability, ttl, span?.traceparent ?? traceId, flags]
-    if (context !== undefined) { header.push(context) }
+    if (span?.tracestate !== undefined) { header.push(context ?? null, span.tracestate) } else if (context !== undefined) { header.push(context) }
     this.sentId = Math.max(this.sentId, call.id)
     this.flushAcks()
     if (context !== undefined) { wire.weigh(context.length) }

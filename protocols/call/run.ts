@@ -23,6 +23,7 @@ export interface Arrival {
   traceId: string
   /** None if it starts a trace that is not sampled. */
   traceparent?: string
+  tracestate?: string
   isNotice: boolean
   /** The encoded session and metadata. */
   context?: Uint8Array

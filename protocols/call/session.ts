@@ -1,7 +1,7 @@
 import { MalformedFrame } from '../channel/wire.ts'
 import { encodeFailure } from '../failure.ts'
 import { MAX_CONTEXT_BYTES, MiB } from '../limits.ts'
-import { traceIdOf } from '../trace.ts'
+import { MAX_TRACESTATE, traceIdOf } from '../trace.ts'
 import { Budget } from './budget.ts'
 import { Frame, NOTIFY, count, isService, list, text } from './frames.ts'
 import { IdTable } from './id-table.ts'
@@ -113,8 +113,9 @@ export class Session implements WireListener {
     const at = this.callee.clock.monotonic()
     const trace = text(header[4], 64)
     const traceId = traceIdOf(trace)
+    const tracestate = header[7] == null ? undefined : text(header[7], MAX_TRACESTATE)
     const isNotice = (count(header[5]) & NOTIFY) !== 0
-    const run = new Run({ id, capability, traceId, traceparent: trace === traceId ? undefined : trace, isNotice, context, at, size }, this, ttl === 0 ? Infinity : at + ttl)
+    const run = new Run({ id, capability, traceId, traceparent: trace === traceId ? undefined : trace, tracestate, isNotice, context, at, size }, this, ttl === 0 ? Infinity : at + ttl)
     this.runs.add(run)
     this.budget.take(size)
     this.share.take(size)

@@ -33,7 +33,7 @@ describe('the Python client', () => {
     ;[agent, gateway, env] = await Promise.all([network.agent('typescript'), testGateway(network), installClient(network.home)])
     Object.assign(env, { REACH_HOME: network.home, INVITE: await network.hub.invite() })
     await agent.provide('ts.echo', { description: 'Echo the input back' }, input => input)
-    await agent.provide('ts.context', (_, { caller, traceId, session, timeLeft }) => ({ caller: caller.name, traceId, session: session?.id, timeLeft }))
+    await agent.provide('ts.context', (_, { caller, traceId, tracestate, session, timeLeft }) => ({ caller: caller.name, traceId, tracestate, session: session?.id, timeLeft }))
     await agent.provide('ts.count', async function * (to, { progress }) {
       progress('counting')
       let number = 0

@@ -40,6 +40,7 @@ class Context:
         self.caller = Caller(**told["caller"])
         self.trace_id: str = told["traceId"]
         self.traceparent: str = told["traceparent"]
+        self.tracestate: str | None = told.get("tracestate")
         self.session: str | None = told.get("session")
         self.metadata: dict[str, Any] = told["metadata"]
         self.task_id: str | None = told.get("taskId")

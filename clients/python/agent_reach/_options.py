@@ -22,6 +22,7 @@ class _Sending(FindOptions, total=False):
     session: str
     metadata: Mapping[str, Any]
     traceparent: str
+    tracestate: str
 
 
 class CallOptions(_Sending, total=False):

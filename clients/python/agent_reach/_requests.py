@@ -25,6 +25,7 @@ class Requests:
     async def open(self, frame: Frame, given: Mapping[str, Any] | None = None) -> Request:
         options = dict(given or {})
         on_progress, traceparent = options.pop("on_progress", None), options.pop("traceparent", None)
+        tracestate = options.pop("tracestate", None)
         timeout, began = options.get("timeout"), time.monotonic()
         context = serving.get()
         if context is not None and context.cancelled.is_set() and frame["type"] not in _OUTLIVES_HANDLER:
@@ -36,10 +37,12 @@ class Requests:
                 options["timeout"] = max(0.001, timeout - (time.monotonic() - began))
         if context is not None and context._link is link and not context._is_over:
             frame = {**frame, "parent": context._run}
-        elif context is not None:
-            traceparent = traceparent or context.traceparent
+        elif context is not None and not traceparent:
+            traceparent, tracestate = context.traceparent, context.tracestate
         if traceparent is not None:
             frame = {**frame, "traceparent": traceparent}
+        if tracestate is not None:
+            frame = {**frame, "tracestate": tracestate}
         wire = to_wire({**options, "progress": on_progress and True})
         request = link.request({**frame, "options": wire} if wire else frame, on_progress)
         # The gateway keeps the time, unless it is frozen. A fan-out's timeout is for each provider.

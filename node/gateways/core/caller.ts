@@ -1,6 +1,7 @@
 import { quote } from '../../../protocols/field-path.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
 import type { Rights } from './rights.ts'
+import type { TraceHeaders } from '../../../protocols/trace.ts'
 import type {
   Agent, AskOptions, BroadcastOptions, BroadcastResult, CallOptions, Calling, CapabilityInfo, FanoutOptions, FanoutOutcome, FindOptions, Handler, Match,
   MatchOptions, ProvideOptions, Provided, ProviderInfo, Session, SubmitOptions, SubscribeOptions, Subscription, Task, TaskQuery, TaskSummary, Topical, TopicListener
@@ -19,7 +20,7 @@ export class Caller {
   traceId?: string
 
   /** `verbs` is a handler's `ctx`, for the calls that it makes. */
-  constructor (private readonly agent: Agent, readonly rights: Rights, private readonly traceparent?: string, private readonly verbs: Calling & Topical = agent) {}
+  constructor (private readonly agent: Agent, readonly rights: Rights, private readonly trace?: Partial<TraceHeaders>, private readonly verbs: Calling & Topical = agent) {}
 
   get name (): string {
     return this.rights.name
@@ -35,8 +36,8 @@ export class Caller {
   }
 
   /** The same caller, in another trace, or inside a handler. */
-  within (traceparent: string | undefined, verbs: Calling & Topical = this.verbs): Caller {
-    return new Caller(this.agent, this.rights, traceparent, verbs)
+  within (trace: Partial<TraceHeaders> | undefined, verbs: Calling & Topical = this.verbs): Caller {
+    return new Caller(this.agent, this.rights, trace, verbs)
   }
 
   call (capability: string, input?: unknown, options?: CallOptions): Promise<unknown> {
@@ -132,7 +133,7 @@ export class Caller {
   }
 
   private traced<Options> (given: Options | undefined): Options {
-    return { traceparent: this.traceparent, onTrace: (id: string) => { this.traceId = id }, ...given } as Options
+    return { traceparent: this.trace?.traceparent, tracestate: this.trace?.tracestate, onTrace: (id: string) => { this.traceId = id }, ...given } as Options
   }
 
   private sending<Options extends Pick<CallOptions, 'tenant' | 'session'>> (given: Options | undefined): Options {

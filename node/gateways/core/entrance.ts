@@ -61,7 +61,7 @@ export class Entrance {
       } else {
         const found = tokens.identify(inbound)
         const { rights, expires } = found instanceof Promise ? await found : found
-        caller = new Caller(agent, rights, inbound.header('traceparent'))
+        caller = new Caller(agent, rights, { traceparent: inbound.header('traceparent'), tracestate: inbound.header('tracestate') })
         if (caller.isNarrow) { this.hold(caller, inbound) }
         const visit = new Visit({ clock, inbound, caller, path, search, base, expires, body: await bodies.read(inbound, caller) })
         reply = toReply(await (pass?.(visit) ?? this.route(visit)))

@@ -1,4 +1,5 @@
 import { ReachError, messageOf } from '../../../protocols/reach-error.ts'
+import { headersOf } from '../../../protocols/trace.ts'
 import { compileConversion } from '../../routing/adapters.ts'
 import type { ExposeOptions } from './interface.ts'
 import type { Secrets } from './secrets.ts'
@@ -66,10 +67,10 @@ export function offeringOf (name: string, operation: Operation, settings: Expose
     async handle (given, ctx, done) {
       let result: unknown
       try {
-        const { signal, session, caller, timeLeft, traceparent } = ctx
+        const { signal, session, caller, timeLeft } = ctx
         // Metadata may ask for the upstream's own form of a result, which an adapter does not expect.
         const metadata = adapter?.output === undefined ? ctx.metadata : {}
-        const carried: Carried = { signal, session, caller, timeLeft, metadata, trace: { traceparent }, progress: value => { ctx.progress(secrets.hide(value)) } }
+        const carried: Carried = { signal, session, caller, timeLeft, metadata, trace: headersOf(ctx), progress: value => { ctx.progress(secrets.hide(value)) } }
         result = await operation.run(convertInput(given, given), carried)
         return isStream(result) ? relay(result, given, done) : secrets.hide(convertOutput(result, given))
       } catch (err) {

@@ -1,4 +1,4 @@
-import { McpServer, ProtocolError, ProtocolErrorCode, TRACEPARENT_META_KEY } from '@modelcontextprotocol/server'
+import { McpServer, ProtocolError, ProtocolErrorCode, TRACEPARENT_META_KEY, TRACESTATE_META_KEY } from '@modelcontextprotocol/server'
 import { quote } from '../../../protocols/field-path.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
 import { describeIssues } from '../../providing/schema.ts'
@@ -96,9 +96,9 @@ export class ToolServer extends McpServer {
   }
 
   private async run (caller: Caller, { capability, definition, inputOf }: CapabilityTool, args: Record<string, unknown>, { mcpReq }: ServerContext): Promise<CallToolResult> {
-    const traceparent = mcpReq._meta?.[TRACEPARENT_META_KEY]
+    const [traceparent, tracestate] = [TRACEPARENT_META_KEY, TRACESTATE_META_KEY].map(key => mcpReq._meta?.[key]).map(text => typeof text === 'string' ? text : undefined)
     const options = { signal: mcpReq.signal, onProgress: reporter(this.parts, mcpReq), metadata: capability.mcp && WANTS_WHOLE }
-    const value = await caller.call(capability.name, inputOf(args), typeof traceparent === 'string' ? { ...options, traceparent } : options)
+    const value = await caller.call(capability.name, inputOf(args), traceparent === undefined ? options : { ...options, traceparent, tracestate })
     return toolResultOf(value, definition.outputSchema)
   }
 }

@@ -62,14 +62,14 @@ export class Client {
   }
 
   private request (id: RequestId, frame: Frame): void {
-    const { type, parent, traceparent, window } = frame
+    const { type, parent, traceparent, tracestate, window } = frame
     if (type === 'cancel') { return this.requests.cancel(id, new ReachError('CANCELLED', 'the client cancelled the request.')) }
     if (type === 'more') { return this.requests.more(id, frame.count ?? 1) }
     if (this.requests.has(id)) { throw new ReachError('INVALID_INPUT', 'a request has the id of one that is still open.') }
     const verb = VERBS.get(type) ?? this.ownVerb(type)
     this.checkStage(frame)
     const ctx = parent === undefined ? undefined : this.runs.context(parent)
-    const caller = (ctx ?? traceparent) === undefined ? this.caller : this.caller.within(traceparent, ctx)
+    const caller = (ctx ?? traceparent) === undefined ? this.caller : this.caller.within({ traceparent, tracestate }, ctx)
     void this.requests.serve(id, { window, isEndless: ENDLESS.has(type) }, means => verb({ frame, caller, ctx, ...means }, frame))
   }
 

@@ -17,6 +17,7 @@ const clientFrame = settings({
   run: z.int().optional(),
   parent: z.int().optional(),
   traceparent: z.string().optional(),
+  tracestate: z.string().optional(),
   window: z.int().positive().optional(),
   count: z.int().positive().optional(),
   capability: text,

@@ -54,7 +54,7 @@ export class Runs {
   async start (capability: string, isIdempotent: boolean, input: unknown, ctx: Context): Promise<unknown> {
     const { line } = this
     while (line.backlog !== undefined) { await line.backlog }
-    const { caller, signal, traceId, traceparent, timeLeft, session, metadata, taskId, key, attempt, handedOff } = ctx
+    const { caller, signal, traceId, traceparent, tracestate, timeLeft, session, metadata, taskId, key, attempt, handedOff } = ctx
     signal.throwIfAborted()
     if (!line.isOpen) { throw new ReachError('UNAVAILABLE', `the program that provided "${capability}" has left. The call did not reach it.`) }
     const id = ++this.last
@@ -64,7 +64,7 @@ export class Runs {
       this.fail(id, signal.reason)
       this.discard(run)
     })
-    const context = { caller, traceId, traceparent, timeLeft: timeLeft === Infinity ? undefined : Math.round(timeLeft), session: session?.id, metadata, taskId, key, attempt, handedOff }
+    const context = { caller, traceId, traceparent, tracestate, timeLeft: timeLeft === Infinity ? undefined : Math.round(timeLeft), session: session?.id, metadata, taskId, key, attempt, handedOff }
     line.send({ type: 'run', run: id, capability, input, context })
     return run.answer.promise
   }

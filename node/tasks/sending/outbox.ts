@@ -148,7 +148,7 @@ function * conclude (tx: Tx, task: Sent): Sql {
     const { code, message } = toFailure(err, 'TOO_LARGE')
     input = pack({ ...told, error: { code, message: `the outcome does not fit in a callback (${message}) Read it with task(id).`, retryable: false, details: {} } })
   }
-  const { capability, tenant, traceparent } = callback
-  const parcel = { capability, input, traceId: task.traceId, traceparent }
+  const { capability, tenant, traceparent, tracestate } = callback
+  const parcel = { capability, input, traceId: task.traceId, traceparent, tracestate }
   yield * add(tx, { id: `${task.id.slice(0, 10)}${digest(task.id, task.count).slice(0, 16)}`, target: targetOf(capability, { tenant }), wanted: { tenant }, parcel })
 }

@@ -4,6 +4,7 @@ import { quote } from '../../../protocols/field-path.ts'
 import { MAX_METADATA_BYTES } from '../../../protocols/limits.ts'
 import { CAPABILITY_NAME, CAPABILITY_RULE, capabilityName } from '../../../protocols/names.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
+import { headersOf } from '../../../protocols/trace.ts'
 import { decode, encode } from '../../../protocols/value/codec.ts'
 import { contextShape, traceShape, writeContext } from '../../calling/call-context.ts'
 import { selection } from '../../calling/verbs.ts'
@@ -72,7 +73,7 @@ export class Submissions {
   async submit (capability: string, input: unknown, given?: SubmitOptions, parent?: Origin, handoff?: CallContext['handoff']): Promise<Task> {
     if (typeof capability !== 'string' || !CAPABILITY_NAME.test(capability)) { throw new ReachError('INVALID_INPUT', `${quote(String(capability))} is not a capability name, which ${CAPABILITY_RULE}`) }
     const options = given === undefined ? NO_OPTIONS : checkSettings(submitOptions, given, 'submit')
-    return this.parts.tracer.around('submit', capability, options, parent?.traceparent, async span => {
+    return this.parts.tracer.around('submit', capability, options, parent, async span => {
       const task = await this.store(capability, input, options, span, parent, handoff)
       span.task = task.id
       return task
@@ -86,12 +87,12 @@ export class Submissions {
 
   private async store (capability: string, input: unknown, options: z.output<typeof submitOptions>, span: OpenSpan, parent?: Origin, handoff?: CallContext['handoff']): Promise<Task> {
     const own = this.parts.identity.credential.tenant
-    const { key, order, once, ref = once, label, callback, session, metadata, traceparent, onTrace, tenant = own, ...chosen } = options
+    const { key, order, once, ref = once, label, callback, session, metadata, traceparent, tracestate, onTrace, tenant = own, ...chosen } = options
     const picky = Object.values(chosen).some(value => value !== undefined)
     const wanted = picky ? { ...decode(encode(chosen, OPTION)) as typeof chosen, tenant } : { tenant }
     const context = writeContext(this.parts.sessions.choose(session, parent?.place), { metadata, tenant }, handoff)
-    const parcel = { capability, input: encode(input, TASK_INPUT), traceId: span.traceId, traceparent: span.traceparent, context, key, line: order, picky }
-    const then = callback && { capability: callback.capability, tenant: own, anchor: encode(callback.anchor, OPTION), traceparent: span.traceparent }
+    const parcel = { capability, input: encode(input, TASK_INPUT), traceId: span.traceId, ...headersOf(span), context, key, line: order, picky }
+    const then = callback && { capability: callback.capability, tenant: own, anchor: encode(callback.anchor, OPTION), ...headersOf(span) }
     const target = targetOf(capability, wanted)
     const destinations = this.destinations({ target, capability, wanted })
     destinations.checkAllowed(parcel.input, parcel.traceId)

@@ -51,7 +51,7 @@ export interface Sent extends TaskRecord {
   wanted: Wanted & { tenant: string }
   key?: string
   label?: string
-  callback?: { capability: string, tenant: string, anchor: Uint8Array, traceparent?: string }
+  callback?: { capability: string, tenant: string, anchor: Uint8Array, traceparent?: string, tracestate?: string }
   pin?: Pin
   /** The store that had it last, and whether to go back there. */
   last?: { store: string, prefer: boolean }

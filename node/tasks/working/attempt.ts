@@ -64,13 +64,13 @@ export class Attempt implements Work, Fence {
   private controller?: AbortController = undefined
   private abortedBy?: Failure = undefined
 
-  constructor (private readonly owner: AttemptOwner, { id, round, attempt, from, size }: Received, { capability, traceId, traceparent, context, key }: Parcel, private readonly terms: Pick<Provision['terms'], 'timeout' | 'idempotent'>) {
+  constructor (private readonly owner: AttemptOwner, { id, round, attempt, from, size }: Received, { capability, traceId, traceparent, tracestate, context, key }: Parcel, private readonly terms: Pick<Provision['terms'], 'timeout' | 'idempotent'>) {
     this.id = id
     this.attempt = attempt
     this.name = `${id}.${round}.${attempt}`
     this.caller = from
     this.size = size
-    this.arrival = { capability, traceId, traceparent, context, isNotice: false, at: owner.monotonic() }
+    this.arrival = { capability, traceId, traceparent, tracestate, context, isNotice: false, at: owner.monotonic() }
     this.task = { id, round, key, attempt, writes: [] }
     this.deadline = owner.monotonic() + (terms.timeout ?? Infinity)
     this.watchdog = { deadline: owner.monotonic() + (terms.timeout ?? LONGEST_SILENCE), previous: undefined, next: undefined, expire: () => { this.expire() } }

@@ -58,6 +58,8 @@ describe('the HTTP door', () => {
     const headers = { traceparent: `00-${id}-${'cd'.repeat(8)}-01` }
     expect(await json('/v1/call/trace', { json: 1, headers })).to.equal(id)
     expect(await json(`/v1/tasks/${(await json<{ id: string }>('/v1/tasks/trace', { json: 1, headers })).id}/result`)).to.equal(id)
+    await provider.provide('state', (_, { tracestate }) => tracestate)
+    expect(await json('/v1/call/state', { json: 1, headers: { ...headers, tracestate: 'rojo=1' } })).to.equal('rojo=1')
     const reply = await gateway.send('/v1/call/trace', { json: 1, headers: { traceparent: 'malformed' } })
     expect(await reply.json()).to.equal(reply.headers.get('reach-trace-id')).and.not.equal(id)
   })

@@ -49,6 +49,14 @@ describe('with the OpenTelemetry SDK registered', () => {
     expect((await network.hub.trace(call?.spanContext().traceId ?? '')).spans[0].id).to.equal(call?.spanContext().spanId)
   })
 
+  it('the active span\'s tracestate reaches every span below it', async () => {
+    register()
+    const outside = propagation.extract(context.active(), { traceparent: `00-${'ab'.repeat(16)}-${'cd'.repeat(8)}-01`, tracestate: 'ot=th:8,rojo=1' })
+    await context.with(outside, async () => front.call('outer'))
+
+    expect(exporter.getFinishedSpans().map(span => span.spanContext().traceState?.serialize())).to.deep.equal(new Array(6).fill('ot=th:8,rojo=1'))
+  })
+
   it('a task\'s attempt is a child of its submit, and unrelated calls share no trace', async () => {
     register()
     await inSpan('request', async () => (await front.submit('inner')).result())

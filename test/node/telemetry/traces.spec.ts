@@ -68,6 +68,45 @@ describe('a trace', () => {
     expect(outline(await traceOf(async options => front.publish('news', 1, options)))).to.deep.equal(['publish news @front', ' message news @middle', '  call echo @middle', '   run echo @back'])
   })
 
+  it('starts at a message that is published outside any, and thins those of a busy topic alone', async () => {
+    const ids: Array<string | undefined> = []
+    await middle.subscribe('ticks', (_, { traceId }) => { ids.push(traceId) })
+    await front.broadcast('ticks')
+    expect(outline(await hub.trace(String(ids.pop())))).to.deep.equal(['publish ticks @front', ' message ticks @middle'])
+
+    await sim.advance(2000)
+    await Promise.all(range(2000).map(async () => front.publish('ticks')))
+    await back.provide('sampled', (_, { traceparent }) => traceparent.endsWith('-01'))
+    expect(await front.call('sampled')).to.equal(true)
+    await sim.advance(2000)
+    expect([ids.length, ids.filter(id => id !== undefined).length]).to.deep.equal([2000, 100])
+  })
+
+  it('carries a tracestate through every verb, without what is malformed or does not fit', async () => {
+    const traceparent = `00-${'ab'.repeat(16)}-${PARENT}-01`
+    const options = { traceparent, tracestate: 'rojo=00f067aa0ba902b7,congo=t61rcWkgMzE' }
+    const seen: unknown[] = []
+    await back.provide('state', (_, { tracestate }) => { seen.push(tracestate) })
+    await middle.subscribe('states', (_, { tracestate }) => { seen.push(tracestate) })
+    await middle.provide('every', async (_, ctx) => {
+      await ctx.call('state', null, { metadata: { also: 1 } })
+      await ctx.ask('state')
+      await collect(ctx.fanout('state'))
+      await ctx.submit('state', null, { callback: 'state' })
+      await ctx.broadcast('states')
+      return ctx.handoff('state')
+    })
+    await front.call('every', null, options)
+    await (await (await front.workflow({ steps: { one: { capability: 'state' } } })).run(null, options)).result()
+    await sim.advance(500)
+    expect(seen.splice(0)).to.deep.equal(range(8).map(() => options.tracestate))
+
+    const long = `b=${'x'.repeat(256)}`
+    await front.call('state', null, { traceparent, tracestate: ` a=1 ,, bad,c=line\r\nbreak,${long},c${long}` })
+    await front.call('state', null, { tracestate: 'alone=1' })
+    expect(seen).to.deep.equal([`a=1,${long}`, undefined])
+  })
+
   it('joins the traceparent that it is given, and starts afresh from a malformed one', async () => {
     await back.provide('context', (_, { traceparent }) => traceparent)
     const seen = await front.call('context', null, { traceparent: `00-${TRACE}-${PARENT}-01` })

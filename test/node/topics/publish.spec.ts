@@ -43,7 +43,7 @@ describe('publish and subscribe', function () {
     await publisher.stop()
 
     expect(heard.map(({ data }) => data)).to.deep.equal(Object.values(expected))
-    expect(heard[3].infos[1]).to.deep.equal({ topic: 'alerts.disk', from: { id: publisher.id, name: 'publisher', tenant: 'default', roles: [] } })
+    expect(heard[3].infos[1]).to.deep.include({ topic: 'alerts.disk', from: { id: publisher.id, name: 'publisher', tenant: 'default', roles: [] } })
   })
 
   it('delivers what is published right after subscribe resolves, and nothing from before or after the subscription', async () => {

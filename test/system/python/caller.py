@@ -22,8 +22,9 @@ class Plain(unittest.TestCase):
             self.agent.call("ts.echo", {"北京": [b"\1\2", date(2030, 1, 2)]}), {"北京": ["AQI=", "2030-01-02"]}
         )
         self.assertEqual(len(self.agent.call("ts.echo", "x" * 20_000_000)), 20_000_000)
-        seen = self.agent.call("ts.context", timeout=20, session="s", traceparent=f"00-{'a' * 32}-{'b' * 16}-01")
-        self.assertEqual((seen["session"], seen["traceId"]), ("s", "a" * 32))
+        traceparent = f"00-{'a' * 32}-{'b' * 16}-01"
+        seen = self.agent.call("ts.context", timeout=20, session="s", traceparent=traceparent, tracestate="rojo=1")
+        self.assertEqual((seen["session"], seen["traceId"], seen["tracestate"]), ("s", "a" * 32, "rojo=1"))
         self.assertTrue(1000 < seen["timeLeft"] <= 20_000)
         self.assertEqual(self.agent.ask("echo the input back", 1), 1)
         self.assertEqual([outcome["value"] for outcome in self.agent.fanout("ts.echo", 2)], [2])

@@ -49,10 +49,11 @@ describe('exposing an HTTP endpoint', () => {
   it('posts the input, with the headers and the trace', async () => {
     const trace = 'ab'.repeat(16)
     const name = await endpoint('/orders/{id}', { headers: { Authorization: `Bearer ${KEY}` } })
-    expect(await caller.call(name, { id: 7, note: 'é' }, { traceparent: `00-${trace}-${'cd'.repeat(8)}-01` })).to.deep.equal({ ok: true })
+    expect(await caller.call(name, { id: 7, note: 'é' }, { traceparent: `00-${trace}-${'cd'.repeat(8)}-01`, tracestate: 'rojo=1' })).to.deep.equal({ ok: true })
     const [{ method, url, headers, body }] = seen
     expect([method, url, headers.authorization, String(body)]).to.deep.equal(['POST', '/orders/7', `Bearer ${KEY}`, '{"note":"é"}'])
     expect(headers.traceparent).to.include(trace)
+    expect(headers.tracestate).to.equal('rojo=1')
   })
 
   it('lets no input leave its segment of the path, or change a parameter of the URL', async () => {
