@@ -7,6 +7,7 @@ import { readExposeFile, typed } from '../node/gateways/expose/file.ts'
 import { upstreamSetting } from '../node/gateways/expose/settings.ts'
 import { checkSettings } from '../node/options.ts'
 import { systemPlatform } from '../node/platform/system.ts'
+import { maskText } from '../protocols/masking.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
 import type { Invocation } from './invocation.ts'
 import type { ExposeFile } from '../node/gateways/expose/file.ts'
@@ -47,21 +48,21 @@ async function withCodec (options: ExposeOptions): Promise<ExposeOptions> {
   }
 }
 
-async function serve (file: ExposeFile, { flags, settings: { invite, listen, announce, dataDir }, output, interrupted }: Invocation<ExposeFlags>): Promise<void> {
+async function serve (file: ExposeFile, { flags, settings: { invite, listen, announce, dataDir }, output, interrupted, logger }: Invocation<ExposeFlags>): Promise<void> {
   const upstreams = await Promise.all(file.expose.map(withCodec))
   const allowedTenants = flags.allowTenant ?? file.allowedTenants
-  const agent = await startOwnAgent('expose', { name: flags.name ?? file.name, allowedTenants, invite, listen, announce, dataDir }, systemPlatform())
-  const log = (text: string): void => { output.note(`${new Date().toISOString()} ${text}`) }
-  agent.on('warning', ({ code, message }) => { log(`${code}: ${message}`) })
+  const log = await logger()
+  const agent = await startOwnAgent('expose', { name: flags.name ?? file.name, allowedTenants, invite, listen, announce, dataDir, logger: log }, systemPlatform())
   const exposed: Exposed[] = []
   try {
     for (const [index, options] of upstreams.entries()) {
       const label = upstreams.length > 1 ? `expose[${index}]: ` : ''
       const onEvent = (event: ExposeEvent): void => {
+        const fields = { agent: agent.name, event: `upstream:${event.type}`, upstream: index }
         if (event.type !== 'provided') {
-          log(`${label}${event.type}: ${event.message}`)
+          log[event.type === 'warning' ? 'warn' : 'info'](fields, maskText(`${label}${event.type}: ${event.message}`))
         } else if (exposed.length > index && !interrupted.aborted) {
-          log(`${label}provides ${event.capabilities.join(', ') || 'nothing'}`)
+          log.info(fields, `${label}provides ${event.capabilities.join(', ') || 'nothing'}`)
         }
       }
       exposed.push(await expose(agent, { ...options, onEvent }, { signal: interrupted }).catch((err: ReachError) => { throw new ReachError(err.code, label + messageOf(err)) }))

@@ -1,17 +1,17 @@
-import { collect, collectPairs, withBasics } from '../flags.ts'
+import { collect, collectPairs, withBasics, withLog } from '../flags.ts'
 import { action } from '../invocation.ts'
 import type { ExposeFlags, Kind } from '../exposing.ts'
 import type { Command } from 'commander'
 
 function withAgent (command: Command): Command {
-  return withBasics(command)
+  return withLog(withBasics(command)
     .optionsGroup('Its agent:')
     .option('--name <name>', 'its name among the members (default: expose)')
     .option('--invite <invite>', 'needed for the first start only, and not beside the hub (or REACH_INVITE)')
     .option('--allow-tenant <tenant>', 'another tenant that may call it; may be repeated', collect)
     .option('--listen <multiaddr>', 'where other agents connect; may be repeated (default: any free port)', collect)
     .option('--announce <multiaddr>', 'where they should dial, if elsewhere', collect)
-    .option('--data-dir <folder>', 'where its key and its tasks are kept (default: under REACH_HOME)')
+    .option('--data-dir <folder>', 'where its key and its tasks are kept (default: under REACH_HOME)'))
 }
 
 function finish (kind: Kind, command: Command): void {

@@ -9,7 +9,7 @@ import { EVERYTHING, MCP_SERVER } from '../fixtures/mcp-server.ts'
 import { AS_CA, AS_LOOPBACK, certify } from '../fixtures/organisation.ts'
 import { TestShell } from '../fixtures/shell.ts'
 import { Upstream } from '../fixtures/upstream.ts'
-import type { Agent } from '../../node/index.ts'
+import type { Agent, ReachError } from '../../node/index.ts'
 import type { ServerUnaryCall, ServiceDefinition, sendUnaryData } from '@grpc/grpc-js'
 
 const variable = (name: string): string => `\${${name}}`
@@ -55,7 +55,7 @@ describe('reach expose', () => {
       `    headers: { X-Region: "${variable('REGION')}" }`
     ].join('\r\n'))
     const command = shell.start(['expose', 'config/expose.yaml', '--json'], { env: { SHOP_URL: url, REGION: 'north' } })
-    expect(JSON.parse((await command.printed(/^\{.*\n/))[0])).to.deep.include({ name: 'shop', capabilities: ['books.search', 'rows'] })
+    expect(JSON.parse((await command.printed(/^\{"id".*\n/m))[0])).to.deep.include({ name: 'shop', capabilities: ['books.search', 'rows'] })
     expect(await caller.call('rows', ['a', 'b'])).to.deep.equal(['a', 'b', 'north'])
     expect((await caller.find('books.search'))[0].timeout).to.equal(20_000)
   })
@@ -72,8 +72,20 @@ describe('reach expose', () => {
       return shell.start(['expose', 'grpc', `grpcs://127.0.0.1:${port}`, '--proto', proto], { env: { GRPC_DEFAULT_SSL_ROOTS_FILE_PATH: ca.cert } })
     }))
     await ours.printed(/Ready/)
-    expect((await anothers.ended).stderr).to.match(/^UNAVAILABLE: .*certificate/)
+    expect((await anothers.ended).stderr).to.match(/^UNAVAILABLE: .*certificate/m)
     expect(await caller.call('Bell.Ring', { text: 'ding' })).to.deep.equal({ text: 'ding' })
+  })
+
+  it('logs a failed call with its trace, at the level that is asked for', async () => {
+    const { url } = await Upstream.start(shell, (_, response) => { response.writeHead(400).end('bad') })
+    const command = shell.start(['expose', 'http', 'refusing', url, '--log-level', 'warn'])
+    await command.printed(/Ready/)
+    const { details: { traceId } } = await caller.call('refusing', {}).catch(err => err) as ReachError
+    command.child.kill('SIGTERM')
+
+    const entries = (await command.ended).stderr.trim().split('\n').map(line => JSON.parse(line) as Record<string, unknown>)
+    expect(entries.find(({ event }) => event === 'span')).to.include({ level: 'warn', capability: 'refusing', traceId })
+    expect(entries.filter(({ level }) => level === 'info')).to.deep.equal([])
   })
 
   it('names the line of each fault in a file', async () => {
