@@ -1,3 +1,4 @@
+import { exposition } from '../node/telemetry/exposition.ts'
 import { memberMetrics } from '../node/telemetry/metrics.ts'
 import { ReachError } from '../protocols/reach-error.ts'
 import { listInvites, revokeInvite, revokeMember } from './access/verbs.ts'
@@ -152,9 +153,9 @@ export class ReachHub implements Hub {
     return this.#life.isReady
   }
 
-  metrics (): string {
+  async metrics (): Promise<string> {
     const { member, events } = this.#parts
-    return [...hubMetrics(this.status(), this.alerts()), ...memberMetrics(member, events)].join('')
+    return exposition([...hubMetrics(this.status(), this.alerts()), ...memberMetrics(member, events)])
   }
 
   async traffic (query: TrafficQuery = {}): Promise<Traffic> {

@@ -61,7 +61,7 @@ export function agentOf (parts: AgentParts): Agent {
     diagnose: async agent => reachability.diagnose(checkSettings(z.string().max(256).optional(), agent, 'diagnose')),
     on: (event, listener) => events.on(event, listener),
     stats: () => ({ calls: member.caller.pending, runs: member.callee.budget.calls, refusals: { ...events.refusals } }),
-    metrics: () => observatory.metrics(),
+    metrics: async () => observatory.metrics(),
     get url () { return observatory.url },
     get isReady () { return observatory.isReady },
 

@@ -13,6 +13,7 @@ import type * as Ajv from 'ajv'
 import type * as Ajv2019 from 'ajv/dist/2019.js'
 import type * as Ajv2020 from 'ajv/dist/2020.js'
 import type AjvFormats from 'ajv-formats'
+import type * as PromClient from 'prom-client'
 import type * as Re2 from 're2js'
 import type * as Semver from 'semver'
 
@@ -31,6 +32,7 @@ interface Packages {
   'ajv/dist/2019.js': typeof Ajv2019
   'ajv/dist/2020.js': typeof Ajv2020
   'ajv-formats': typeof AjvFormats
+  'prom-client': typeof PromClient
   re2js: typeof Re2
   semver: typeof Semver
 }

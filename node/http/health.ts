@@ -8,5 +8,5 @@ export function healthRoutes (part: Observable, guard: MiddlewareHandler = async
   return new Hono()
     .get('/healthz', () => jsonReply({ status: 'ok' }))
     .get('/readyz', () => part.isReady ? jsonReply({ status: 'ready' }) : jsonReply({ status: 'not ready' }, 503))
-    .get('/metrics', guard, () => new Response(part.metrics(), { headers: { 'content-type': 'text/plain; version=0.0.4; charset=utf-8', 'cache-control': 'no-store' } }))
+    .get('/metrics', guard, async () => new Response(await part.metrics(), { headers: { 'content-type': 'text/plain; version=0.0.4; charset=utf-8', 'cache-control': 'no-store' } }))
 }

@@ -31,5 +31,5 @@ export interface Observable {
   /** True from the end of its start until it begins to stop, or is revoked. It needs no hub. */
   readonly isReady: boolean
   /** In Prometheus's text format. */
-  metrics(): string
+  metrics(): Promise<string>
 }

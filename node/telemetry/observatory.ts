@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { httpAccess } from '../http/settings.ts'
 import { lazy } from '../lazy.ts'
 import { settings } from '../options.ts'
-import { gauge } from './exposition.ts'
+import { exposition, gauge } from './exposition.ts'
 import { countHappenings } from './happenings.ts'
 import { logEvents, loggerSetting } from './log.ts'
 import { callMetrics, memberMetrics } from './metrics.ts'
@@ -61,9 +61,9 @@ export class Observatory implements Observable {
     if (http !== undefined) { this.side = await lazy('./http/health-side.js').serveHealth(this, http, events, platform) }
   }
 
-  metrics (): string {
+  async metrics (): Promise<string> {
     const { member, events, hubLink } = this.parts
-    return [...this.ownMetrics(), gauge('reach_hub_joined', '1 while it is joined to a hub.', Number(hubLink.hub !== undefined)), ...memberMetrics(member, events)].join('')
+    return exposition([...this.ownMetrics(), gauge('reach_hub_joined', '1 while it is joined to a hub.', Number(hubLink.hub !== undefined)), ...memberMetrics(member, events)])
   }
 
   async close (): Promise<void> {

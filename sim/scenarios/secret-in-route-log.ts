@@ -30,7 +30,7 @@ export default scenario({
 
     const { traces } = await hub.traces()
     assert.equal(traces.length, 6)
-    const pages = [traces, await Promise.all(traces.map(async ({ traceId }) => hub.trace(traceId))), await hub.traffic(), hub.alerts(), [hub, front, middle, bank].map(part => part.metrics())]
+    const pages = [traces, await Promise.all(traces.map(async ({ traceId }) => hub.trace(traceId))), await hub.traffic(), hub.alerts(), await Promise.all([hub, front, middle, bank].map(async part => part.metrics()))]
     for (const [where, text] of Object.entries({ log: lines.join('\n'), pages: JSON.stringify(pages), events: JSON.stringify(sim.trace) })) {
       for (const secret of Object.values(SECRETS)) { assert.ok(!text.includes(secret), `"${secret}" shows in the ${where}`) }
       assert.ok(text.includes('no account has [masked] with [masked], nor is [masked] known'), `the rest of the error is missing from the ${where}`)

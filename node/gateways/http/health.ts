@@ -1,6 +1,6 @@
 import { ReachError } from '../../../protocols/reach-error.ts'
 import { healthRoutes } from '../../http/health.ts'
-import { by, counter } from '../../telemetry/exposition.ts'
+import { by, counter, exposition } from '../../telemetry/exposition.ts'
 import { unknownPath } from '../core/failure.ts'
 import type { Events } from '../../../protocols/events.ts'
 import type { Observable } from '../../telemetry/interface.ts'
@@ -18,9 +18,10 @@ export class HealthDoor implements Door {
   constructor (agent: Observable, events: Events, replies: Record<number, number>) {
     this.routes = healthRoutes({
       get isReady () { return agent.isReady },
-      metrics: () => agent.metrics() +
-        counter('reach_gateway_requests_total', 'Requests to the gateway, by status.', by('status', replies)) +
+      metrics: async () => await agent.metrics() + await exposition([
+        counter('reach_gateway_requests_total', 'Requests to the gateway, by status.', by('status', replies)),
         counter('reach_gateway_refusals_total', 'What each of the gateway\'s bounds and checks has turned away.', by('bound', events.refusals))
+      ])
     })
   }
 
