@@ -54,5 +54,8 @@ export function logEvents (events: Events, logger: Logger | undefined, clock: Cl
   events.on('hub', ({ id, connected }) => { log(connected ? 'info' : 'warn', 'hub', { hub: id, connected }, `${connected ? 'linked to' : 'lost'} hub ${id}`) })
   events.on('member', ({ id, name, tenant, state }) => { log('info', 'member', { member: name, tenant, id, state }, `${state} ${tenant}/${name} ${id}`) })
   events.on('look-alike', fields => { log('warn', 'look-alike', fields, `look-alike names in tenant ${fields.tenant}: ${fields.names.join(', ')}`) })
-  events.on('alert', ({ id, kind, cleared, message }) => { log(cleared === undefined ? 'error' : 'info', 'alert', { alert: id, kind }, `${cleared === undefined ? 'alert' : 'cleared'}: ${message}`) })
+  events.on('alert', ({ id, kind, cleared, message, tenant, agent, capability, task }) => {
+    const fields = { alert: id, kind, state: cleared === undefined ? 'raised' : 'cleared', tenant, member: agent?.name, capability, task }
+    log(cleared === undefined ? 'error' : 'info', 'alert', fields, `${cleared === undefined ? 'alert' : 'cleared'}: ${message}`)
+  })
 }

@@ -41,6 +41,20 @@ describe('alerts', () => {
     expect(story()).to.deep.equal([])
   })
 
+  it('shows an alert and its end in the hub\'s log, and counts it in its metrics meanwhile', async () => {
+    const entries: Array<Record<string, unknown>> = []
+    const note = (fields: object): void => { entries.push({ ...fields }) }
+    const logged = await sim.hub({ invite: await hub.invite({ hub: true }), logger: { debug () {}, warn () {}, info: note, error: note } })
+    await caller.call('absent').catch(() => {})
+    await sim.until(() => standing(logged).length > 0, MINUTE)
+    expect(await logged.metrics()).to.include('reach_alerts{kind="missing-capability"} 1\n')
+
+    await sim.agent(answering('provider', 'absent'))
+    await sim.until(() => standing(logged).length === 0, MINUTE)
+    expect(await logged.metrics()).to.include('reach_alerts{kind="missing-capability"} 0\n')
+    expect(entries.filter(({ event }) => event === 'alert').map(({ state, capability }) => [state, capability])).to.deep.equal([['raised', 'absent'], ['cleared', 'absent']])
+  })
+
   it('tells of a frozen provider', async () => {
     const provider = await sim.agent(answering('provider', 'work'))
     await sim.advance(5 * SECOND)
