@@ -7,16 +7,14 @@ export interface PeriodFlags {
   until?: string
 }
 
-const moment = z.union([
-  duration.transform(ago => Date.now() - ago),
-  z.iso.datetime({ offset: true }).or(z.iso.datetime({ offset: true, precision: -1 })).or(z.iso.date()).transform(Date.parse)
-], 'must be how long ago, such as 36h, or a time with its zone, such as 2030-01-31T09:00Z')
-
-/** A time in ISO 8601, or a duration, which means that long ago. A time with no zone is refused, since what commands print is UTC. */
-export function readMoment (text: string, flag: string): number {
-  return Math.max(0, checkSettings(moment, text, flag))
+/** A time in ISO 8601, or a duration, which means that long ago. With `local`, a time may leave out its zone. */
+export function readMoment (text: string, flag: string, { local = false } = {}): number {
+  const time = z.union([z.iso.datetime({ offset: true, local }), z.iso.datetime({ offset: true, local, precision: -1 }), z.iso.date()]).transform(Date.parse)
+  const moment = z.union([duration.transform(ago => Date.now() - ago), time], 'must be how long ago, such as 36h, or a time with its zone, such as 2030-01-31T09:00Z')
+  return Math.max(0, checkSettings(moment, text.trim().replace(/(?<=\d) (?=\d)/, 'T'), flag))
 }
 
 export function readPeriod ({ since, until }: PeriodFlags): Record<keyof PeriodFlags, number | undefined> {
-  return { since: since === undefined ? undefined : readMoment(since, '--since'), until: until === undefined ? undefined : readMoment(until, '--until') }
+  const read = (text: string | undefined, flag: string): number | undefined => text === undefined ? undefined : readMoment(text, flag, { local: true })
+  return { since: read(since, '--since'), until: read(until, '--until') }
 }

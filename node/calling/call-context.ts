@@ -9,8 +9,8 @@ import { callback } from '../options.ts'
 import { sessionSetting } from '../sessions/sessions.ts'
 import type { Place } from '../sessions/place.ts'
 
-const METADATA = { name: 'options', invalid: 'INVALID_INPUT', maxBytes: MAX_METADATA_BYTES } as const
-const CONTEXT = { ...METADATA, maxBytes: MAX_CONTEXT_BYTES }
+const METADATA = { name: 'options.metadata', invalid: 'INVALID_INPUT', maxBytes: MAX_METADATA_BYTES } as const
+const CONTEXT = { ...METADATA, name: 'options', maxBytes: MAX_CONTEXT_BYTES }
 
 /** The options that make a call's context. */
 export const contextShape = { session: sessionSetting.optional(), metadata: jsonObject.optional() }
@@ -29,8 +29,8 @@ const callContext = z.object({
 export type CallContext = z.output<typeof callContext>
 
 export function writeContext (session: Place | undefined, { metadata, tenant }: Pick<CallContext, 'metadata'> & { tenant?: string }, handoff?: CallContext['handoff']): Uint8Array | undefined {
-  const alone = metadata === undefined ? undefined : encode({ metadata }, METADATA)
-  if (session === undefined && handoff === undefined) { return alone }
+  if (metadata !== undefined) { encode(metadata, METADATA) }
+  if (session === undefined && handoff === undefined) { return metadata && encode({ metadata }, CONTEXT) }
   return encode({ session: session?.id, owner: session?.carried(tenant), metadata, handoff }, CONTEXT)
 }
 

@@ -1,0 +1,87 @@
+import { KiB, MiB } from '../../protocols/limits.ts'
+import { TestNetwork } from '../fixtures/network.ts'
+import { failure, range } from '../fixtures/outcomes.ts'
+import type { Agent, ErrorCode } from '../../node/index.ts'
+
+/** MessagePack puts five bytes before a large value. */
+const packedAs = (size: number): Buffer => Buffer.alloc(size - 5)
+const text = (length: number): string => 'x'.repeat(length)
+const names = (count: number): string[] => range(count).map(number => `n${number}`)
+
+describe('a stated limit holds exactly, for', function () {
+  this.timeout(300_000)
+  const network = new TestNetwork()
+  let provider: Agent
+  let caller: Agent
+
+  /** `attempt` works at the limit, and one past it fails with the code, and a message that has `says`. */
+  function holds (what: string, limit: number, code: ErrorCode, says: string, attempt: (size: number) => unknown): void {
+    it(what, async () => {
+      await attempt(limit)
+      await failure((async () => attempt(limit + 1))(), code, says)
+    })
+  }
+
+  before(async () => {
+    await network.startHub({ dataDir: false })
+    provider = await network.agent('provider')
+    caller = await network.agent('caller')
+    await provider.provide('ignore', () => 0)
+    await provider.provide('halt', () => { throw new Error('far enough') })
+    await provider.provide('echo', value => value)
+    await provider.provide('hand', (size, ctx) => ctx.handoff('ignore', 0, { context: packedAs(Number(size)) }))
+    await provider.provide('report', (size, ctx) => { ctx.progress(packedAs(Number(size))) })
+    await Promise.all(range(17).map(async hop => provider.provide(`hop.${hop}`, (length, ctx) => hop + 1 === length ? 'end' : ctx.handoff(`hop.${hop + 1}`, length))))
+  })
+  after(async () => network.stop())
+
+  // The map, its field's name and the text's length take 9 bytes.
+  holds('metadata', 16 * KiB, 'TOO_LARGE', 'metadata is larger than the limit of 16 KiB', async size => caller.call('ignore', 0, { metadata: { note: text(size - 9) } }))
+  holds('an expression', 4096, 'INVALID_CONFIG', '4096', async size => caller.find('ignore', { where: `'${text(size - 8)}' != ''` }))
+
+  holds('a handoff\'s context', 256 * KiB, 'TOO_LARGE', '256 KiB', async size => caller.call('hand', size))
+  holds('a chain of handoffs', 16, 'HANDLER_FAILED', '16', async length => caller.call('hop.0', length))
+
+  holds('a session\'s id', 256, 'INVALID_CONFIG', '256', async size => caller.call('ignore', 0, { session: text(size) }))
+  holds('a session\'s key', 256, 'INVALID_INPUT', '256', async size => caller.session().set(text(size), 1))
+  holds('a session\'s value', MiB, 'TOO_LARGE', '1 MiB', async size => provider.session(caller.session()).set('big', packedAs(size)))
+  holds('a session\'s events', 10_000, 'TOO_LARGE', 'full', async count => {
+    const session = caller.session()
+    await Promise.all(range(count).map(async number => session.append('step', number)))
+  })
+
+  holds('a task\'s input and result', 63 * MiB, 'TOO_LARGE', '63 MiB', async size => (await caller.submit('echo', packedAs(size))).result())
+  holds('a task\'s progress', MiB, 'TOO_LARGE', '1 MiB', async size => (await caller.submit('report', size)).result())
+
+  holds('a topic', 200, 'INVALID_INPUT', '200', async size => caller.publish(text(size), 1))
+  holds('an agent\'s patterns', 1000, 'TOO_LARGE', '1000', async count => {
+    const listener = await network.agent('listener', { dataDir: false })
+    await Promise.all(names(count).map(async name => listener.subscribe(`news.${name}`, () => {}))).finally(async () => listener.stop({ grace: 0 }))
+  })
+
+  holds('a workflow\'s steps', 1000, 'INVALID_CONFIG', '1000', async count => caller.workflow({ name: 'long', steps: Object.fromEntries(names(count).map(name => [name, { capability: 'ignore' }])) }))
+  holds('a step\'s items', 10_000, 'TOO_LARGE', '10000', async count => {
+    const workflow = await caller.workflow({ name: 'wide', steps: { each: { map: 'input', capability: 'halt', concurrency: 1 } } })
+    // The list was taken if its first item ran.
+    await (await workflow.run(range(count))).result().catch((err: Error) => { if (!err.message.includes('far enough')) { throw err } })
+  })
+
+  holds('a tenant\'s rules', 5000, 'INVALID_CONFIG', '5,000', count => network.hub.checkPolicy({ policies: [{ tenant: 'a', rules: names(count).map(caller => ({ action: 'allow', caller, capabilities: 'x' })) }] }))
+  holds('a quota\'s queue', 10_000, 'INVALID_CONFIG', '10,000', queue => network.hub.checkPolicy({ policies: [{ tenant: 'a', quotas: [{ rate: 1, queue }] }] }))
+  holds('an audit search', 10_000, 'INVALID_CONFIG', '10000', async limit => network.hub.audit({ limit }))
+  holds('a hub\'s tokens', 1000, 'OVERLOADED', '1000', count => {
+    for (const name of names(count).slice(network.hub.tokens.list().length)) { network.hub.tokens.create({ name, scopes: ['read'] }) }
+  })
+
+  it('a capability\'s queue, by default', async () => {
+    const { promise, resolve } = Promise.withResolvers<void>()
+    await provider.provide('narrow', { concurrency: 1 }, async () => promise)
+    await caller.find('narrow')
+    const taken = Promise.all(range(1 + 256).map(async () => caller.call('narrow')))
+
+    await failure(caller.call('narrow'), 'OVERLOADED')
+
+    resolve()
+    await taken
+  })
+})
