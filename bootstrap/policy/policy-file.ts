@@ -71,7 +71,7 @@ const quota = settings({
   rate: z.number(RATE_RULE).min(1e-6, RATE_RULE).max(1e9),
   per: z.string(DURATION_RULE).refine(text => duration.safeParse(text).success, DURATION_RULE).optional(),
   burst: z.int('must be a whole number of calls').min(1).optional(),
-  queue: z.int('must be a whole number of calls').min(0).max(MAX_QUEUE).optional()
+  queue: z.int('must be a whole number of calls').min(0).max(MAX_QUEUE, `may be at most ${MAX_QUEUE}`).optional()
 })
 
 function * faultsOf (section: TenantPolicy): Generator<{ path: PropertyKey[], message: string }> {
@@ -92,8 +92,8 @@ function * faultsOf (section: TenantPolicy): Generator<{ path: PropertyKey[], me
 
 const section = settings({
   tenant: plainName,
-  rules: z.array(rule, 'must be a list of rules').max(MAX_RULES).optional(),
-  quotas: z.array(quota, 'must be a list of quotas').max(MAX_RULES).optional()
+  rules: z.array(rule, 'must be a list of rules').max(MAX_RULES, `may hold at most ${MAX_RULES} rules`).optional(),
+  quotas: z.array(quota, 'must be a list of quotas').max(MAX_RULES, `may hold at most ${MAX_RULES} quotas`).optional()
 }).superRefine((given, context) => {
   for (const fault of faultsOf(given)) { context.addIssue({ code: 'custom', ...fault }) }
 }, WHEN_SOUND)

@@ -66,8 +66,8 @@ describe('a stated limit holds exactly, for', function () {
     await (await workflow.run(range(count))).result().catch((err: Error) => { if (!err.message.includes('far enough')) { throw err } })
   })
 
-  holds('a tenant\'s rules', 5000, 'INVALID_CONFIG', '5,000', count => network.hub.checkPolicy({ policies: [{ tenant: 'a', rules: names(count).map(caller => ({ action: 'allow', caller, capabilities: 'x' })) }] }))
-  holds('a quota\'s queue', 10_000, 'INVALID_CONFIG', '10,000', queue => network.hub.checkPolicy({ policies: [{ tenant: 'a', quotas: [{ rate: 1, queue }] }] }))
+  holds('a tenant\'s rules', 5000, 'INVALID_CONFIG', '5000', count => network.hub.checkPolicy({ policies: [{ tenant: 'a', rules: names(count).map(caller => ({ action: 'allow', caller, capabilities: 'x' })) }] }))
+  holds('a quota\'s queue', 10_000, 'INVALID_CONFIG', '10000', queue => network.hub.checkPolicy({ policies: [{ tenant: 'a', quotas: [{ rate: 1, queue }] }] }))
   holds('an audit search', 10_000, 'INVALID_CONFIG', '10000', async limit => network.hub.audit({ limit }))
   holds('a hub\'s tokens', 1000, 'OVERLOADED', '1000', count => {
     for (const name of names(count).slice(network.hub.tokens.list().length)) { network.hub.tokens.create({ name, scopes: ['read'] }) }
