@@ -2,11 +2,11 @@ import { on, once } from 'node:events'
 import { createServer } from 'node:http'
 import { json } from 'node:stream/consumers'
 import { expect } from 'aegir/chai'
+import { serveOnLoopback } from '../fixtures/loopback.ts'
 import { TestNetwork } from '../fixtures/network.ts'
 import { failure } from '../fixtures/outcomes.ts'
 import type { Clock } from '../../protocols/clock.ts'
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import type { AddressInfo } from 'node:net'
 
 describe('the webhook', () => {
   let network: TestNetwork
@@ -14,9 +14,7 @@ describe('the webhook', () => {
   afterEach(async () => network.stop())
 
   it('gets each notice once from hubs that share it, in order, though it fails at first', async () => {
-    const server = createServer().listen(0, '127.0.0.1')
-    network.onStop(() => server.close().closeAllConnections())
-    await once(server, 'listening')
+    const server = createServer()
     const requests = on(server, 'request')
     async function answer (status: number): Promise<unknown> {
       const [request, response] = (await requests.next()).value as [IncomingMessage, ServerResponse]
@@ -24,7 +22,7 @@ describe('the webhook', () => {
       response.writeHead(status).end()
       return body
     }
-    const webhook = `http://127.0.0.1:${(server.address() as AddressInfo).port}/hooks/s3cret-path`
+    const webhook = `${await serveOnLoopback(network, server)}/hooks/s3cret-path`
     const real = network.platform.clock
     // Only the hubs' rounds are hurried, and no timeout.
     const clock: Clock = { now: () => real.now(), monotonic: () => real.monotonic(), after: (ms, callback) => real.after(ms === 2000 ? 100 : ms, callback) }

@@ -1,11 +1,10 @@
-import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { expect } from 'aegir/chai'
 import { z } from 'zod'
 import { readInvite } from '../../protocols/membership/invite.ts'
+import { serveOnLoopback } from '../fixtures/loopback.ts'
 import { TestShell } from '../fixtures/shell.ts'
 import type { AgentReport } from '../../bootstrap/index.ts'
-import type { AddressInfo } from 'node:net'
 
 describe('the commands that ask a hub', function () {
   this.timeout(120_000)
@@ -78,9 +77,7 @@ describe('the commands that ask a hub', function () {
       tokens.push(headers.authorization)
       response.end('<html>')
     })
-    await once(server.listen(0, '127.0.0.1'), 'listening')
-    shell.onStop(() => server.close())
-    const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+    const url = await serveOnLoopback(shell, server)
 
     expect(await shell.run(['status', '--url', url])).to.include({ code: 2 })
     expect((await shell.run(['status', '--url', url, '--token', 'mine'])).stderr).to.match(/^UNREACHABLE: .*not as a hub does/)

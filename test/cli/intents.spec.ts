@@ -1,17 +1,16 @@
 import { createHash } from 'node:crypto'
-import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { expect } from 'aegir/chai'
+import { serveOnLoopback } from '../fixtures/loopback.ts'
 import { nextEvent } from '../fixtures/next-event.ts'
 import { ROOT } from '../fixtures/process.ts'
 import { TestShell } from '../fixtures/shell.ts'
 import type { Evaluation } from '../../cli/evaluate.ts'
 import type { Agent } from '../../node/index.ts'
 import type { IncomingMessage, ServerResponse } from 'node:http'
-import type { AddressInfo } from 'node:net'
 
 const TAGS = join(ROOT, 'test', 'node', 'intent', 'sets', 'tags')
 
@@ -78,10 +77,7 @@ describe('intents on the command line', function () {
     })
 
     it('gets it right with an embedder, and prints no figures if that fails', async () => {
-      const server = createServer().on('request', embed).listen(0, '127.0.0.1')
-      shell.onStop(server[Symbol.asyncDispose].bind(server))
-      await once(server, 'listening')
-      const args = [...EVAL, '--embedder', `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`, '--model', 'small']
+      const args = [...EVAL, '--embedder', `${await serveOnLoopback(shell, createServer().on('request', embed))}/v1`, '--model', 'small']
       expect(await shell.json(args, { env: { REACH_EMBEDDER_KEY: 'sk-test' } })).to.include({ top1: 1 })
       const { stdout, stderr } = await shell.run(args)
       expect(stdout).to.equal('')

@@ -1,21 +1,11 @@
-import { once } from 'node:events'
 import { mkdtempSync, rmSync, symlinkSync } from 'node:fs'
-import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { blocksOf, pages } from '../docs/blocks.ts'
 import { makeProject } from '../docs/project.ts'
 import { Reader } from '../docs/reader.ts'
+import { freePort } from '../fixtures/loopback.ts'
 import { DEBIAN_PYTHON, installClient } from './python-install.ts'
-import type { AddressInfo } from 'node:net'
-
-async function freePort (): Promise<string> {
-  const server = createServer().listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const { port } = server.address() as AddressInfo
-  await once(server.close(), 'close')
-  return String(port)
-}
 
 describe('the docs that need other programs', () => {
   let client: string, env: Record<string, string>
@@ -26,7 +16,7 @@ describe('the docs that need other programs', () => {
   pages().filter(page => blocksOf(page, true).length > 0).forEach(page => {
     it(`work in ${page}`, async () => {
       // The default port may be a real gateway's.
-      const [folder, port] = [makeProject(), await freePort()]
+      const [folder, port] = [makeProject(), String(await freePort())]
       symlinkSync(DEBIAN_PYTHON, join(folder, 'node_modules', '.bin', 'python3'))
       const reader = new Reader(folder, { ...env, REACH_GATEWAY_PORT: port, no_proxy: '127.0.0.1' })
       try {

@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
 import { startConnectProxy } from '../fixtures/connect-proxy.ts'
+import { freePort } from '../fixtures/loopback.ts'
 import { ROOT, TestProcess } from '../fixtures/process.ts'
 import { TestShell } from '../fixtures/shell.ts'
 import { STEERED, SteeredAgent } from '../fixtures/steered-agent.ts'
@@ -10,12 +11,6 @@ describe('a hub behind nginx with TLS', () => {
   let shell: TestShell
   let env: Record<string, string>
   let outer: number
-
-  async function freePort (): Promise<number> {
-    const server = await shell.platform.network.listen({ host: '127.0.0.1', port: 0 }, () => {})
-    server.close()
-    return server.local.port
-  }
 
   before(async () => {
     shell = new TestShell()

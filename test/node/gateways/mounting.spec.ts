@@ -1,15 +1,14 @@
-import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { expect } from 'aegir/chai'
 import { Hono } from 'hono'
 import { requestHttp } from '../../../node/http/request.ts'
 import { TestSocket, readEvents, testGateway } from '../../fixtures/gateway.ts'
 import { HeldHandler } from '../../fixtures/held-handler.ts'
+import { serveOnLoopback } from '../../fixtures/loopback.ts'
 import { TestNetwork } from '../../fixtures/network.ts'
 import { AS_CA, AS_CLIENT, AS_LOOPBACK, certify } from '../../fixtures/organisation.ts'
 import { until } from '../../fixtures/outcomes.ts'
 import type { Agent } from '../../../node/index.ts'
-import type { AddressInfo } from 'node:net'
 
 const headers = { authorization: 'Bearer t' }
 
@@ -29,9 +28,7 @@ describe('where a gateway is served', () => {
     const server = createServer((request, response) => {
       if (request.url?.endsWith('parsed') === true) { request.resume().on('end', () => { gateway.listener(request, response) }) } else { gateway.listener(request, response) }
     }).on('upgrade', gateway.upgrade)
-    await once(server.listen(0, '127.0.0.1'), 'listening')
-    network.onStop(() => { server.close().closeAllConnections() })
-    const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/reach`
+    const url = `${await serveOnLoopback(network, server)}/reach`
     const post = async (path: string): Promise<Response> => fetch(url + path, { method: 'POST', body: '1', headers })
     expect(await (await post('/v1/call/echo')).json()).to.equal(1)
     expect((await post('/v1/tasks/echo')).headers.get('location')).to.include(`${url}/v1/tasks/`)
