@@ -9,6 +9,8 @@ export interface JwtOptions extends ClaimRules {
   issuer: string
   /** A token's `aud` must hold one of these, so that one meant for another service is of no use here. */
   audience: string | string[]
+  /** Whom of the issuer's subjects to admit. An issuer may vouch for the public, so admitting all of them is said outright: `{ sub: '*' }`. */
+  require: NonNullable<ClaimRules['require']>
   jwksUrl?: string
   /** A JSON Web Key Set, or the path of one. */
   keys?: string | { keys: object[] }
@@ -25,6 +27,8 @@ export function isSafeUrl (text: string): boolean {
   return protocol === 'https:' || (protocol === 'http:' && /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname))
 }
 
+const REQUIRE_RULE = 'must say whom to admit, as in { repository_owner: acme }, since an issuer may vouch for the public. To admit all whom it vouches for, write { sub: "*" }'
+
 export const keySet = z.object({ keys: z.array(z.looseObject({ kty: z.string() })).max(256) })
 
 export const jwtSetting = settings({
@@ -34,7 +38,8 @@ export const jwtSetting = settings({
   keys: z.union([pathSetting, keySet], 'must be a JSON Web Key Set, or the path of one').optional(),
   ca: pathSetting.optional(),
   bearerFile: pathSetting.optional(),
-  ...claimRules
+  claims: claimRules.claims,
+  require: z.record(z.string(), listSetting(z.string()), REQUIRE_RULE).refine(claims => Object.keys(claims).length > 0, REQUIRE_RULE)
 })
   .refine(({ jwksUrl, keys }) => jwksUrl === undefined || keys === undefined, 'takes jwksUrl or keys, and not both')
   .refine(({ issuer, jwksUrl, keys }) => (jwksUrl ?? keys) !== undefined || isSafeUrl(issuer), { path: ['issuer'], error: 'must be an https URL, for its keys to be discovered. Or else give jwksUrl or keys' })

@@ -35,7 +35,7 @@ describe('enrolment with a JWT', () => {
     shell = new TestShell()
     key = await TokenKey.make('one')
     const claims = { tenant: 'kubernetes.io.namespace', name: 'kubernetes.io.serviceaccount.name', roles: 'groups' }
-    issuers = { cluster: { jwt: { issuer: iss, audience: 'reach', keys: { keys: [key.jwk] }, claims } } }
+    issuers = { cluster: { jwt: { issuer: iss, audience: 'reach', keys: { keys: [key.jwk] }, claims, require: { sub: '*' } } } }
     hub = await shell.startHub({ issuers })
     invite = await hub.invite({ issuer: 'cluster', roles: ['pod'] })
   })
@@ -141,7 +141,7 @@ describe('enrolment with a JWT', () => {
     writeFileSync(join(shell.home, 'jwks.json'), JSON.stringify({ keys: [key.jwk] }))
     writeFileSync(file, `sso:\n  life: 1h\n  jwt:\n    issuer: ${iss}\n    audiense: reach\n`)
     await failure(shell.startHub({ issuers: file }), 'INVALID_CONFIG', 'issuers.yaml:5', 'Did you mean "audience"?')
-    writeFileSync(file, `\ufeffsso:\r\n  life: 1h\r\n  jwt: { issuer: "${iss}", audience: reach, keys: jwks.json, claims: { name: kubernetes.io.serviceaccount.name } }\r\n`)
+    writeFileSync(file, `\ufeffsso:\r\n  life: 1h\r\n  jwt: { issuer: "${iss}", audience: reach, keys: jwks.json, require: { sub: "*" }, claims: { name: kubernetes.io.serviceaccount.name } }\r\n`)
     await shell.start(['hub', '--listen', LOOPBACK, '--http-port', '0', '--issuers', file], { cwd: '/' }).printed(/Ready/)
     await (await shell.agent('mirror', { invite: undefined })).provide('whoami', (_, { caller }) => caller.name)
 

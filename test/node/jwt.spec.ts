@@ -20,7 +20,7 @@ describe('the JWT verifier', () => {
 
   function verifier (options: Partial<JwtOptions>): JwtVerifier {
     const { storage, clock } = network.platform
-    return new JwtVerifier(checkSettings(jwtSetting, { issuer: iss, audience: 'reach', ...options }, 'jwt'), { storage, clock: { ...clock, monotonic: () => clock.monotonic() + ahead } })
+    return new JwtVerifier(checkSettings(jwtSetting, { issuer: iss, audience: 'reach', require: { sub: '*' }, ...options }, 'jwt'), { storage, clock: { ...clock, monotonic: () => clock.monotonic() + ahead } })
   }
 
   beforeEach(async () => {
@@ -102,5 +102,11 @@ describe('the JWT verifier', () => {
   it('takes no keys in the clear from another host', () => {
     expect(() => verifier({ jwksUrl: 'http://issuer.example.com/jwks' })).to.throw('must be an https URL')
     expect(() => verifier({ issuer: 'http://issuer.example.com' })).to.throw('must be an https URL')
+  })
+
+  it('admits all of an issuer\'s subjects only when told to', () => {
+    for (const require of [undefined, {}]) {
+      expect(() => checkSettings(jwtSetting, { issuer: 'https://login.example.com', audience: 'reach', require }, 'jwt')).to.throw('must say whom to admit')
+    }
   })
 })
