@@ -27,12 +27,12 @@ export function consoleDoor (logins: Logins, { platform, events }: { platform: P
 
 export function consoleApi (logins: Logins, trials: Trials): Hono<Env> {
   const api = new Hono<Env>()
-  api.post('/logins', needs('read'), context => {
+  api.post('/logins', needs('any'), context => {
     const pass = logins.code(bearerOf(context) ?? '')
     return jsonReply({ code: pass.secret, expires: pass.expires }, 201)
   })
-  api.get('/session', context => jsonReply(context.var.holder))
-  api.delete('/session', needs('read'), context => {
+  api.get('/session', needs('any'), context => jsonReply(context.var.holder))
+  api.delete('/session', needs('any'), context => {
     logins.end(bearerOf(context) ?? '')
     return jsonReply({})
   })

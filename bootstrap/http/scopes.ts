@@ -30,17 +30,20 @@ export function checkScope (context: Context, scope: Scope): void {
   }
 }
 
+/** `any` asks only for a token that is in force. */
+type Need = Scope | 'any'
+
 /** Put it before a route's handler, where the default is not right: `read` for GET, and `admin` for all else. */
-export function needs (scope: Scope): MiddlewareHandler {
+export function needs (scope: Need): MiddlewareHandler {
   const check: MiddlewareHandler = async (context, next) => {
-    checkScope(context, scope)
+    if (scope !== 'any') { checkScope(context, scope) }
     return next()
   }
   return Object.assign(check, { scope })
 }
 
-function scopeOf (context: Context): Scope {
-  const handler = matchedRoutes(context).find(({ method }) => method !== 'ALL')?.handler as { scope?: Scope } | undefined
+function scopeOf (context: Context): Need {
+  const handler = matchedRoutes(context).find(({ method }) => method !== 'ALL')?.handler as { scope?: Need } | undefined
   return handler?.scope ?? (['GET', 'HEAD'].includes(context.req.method) ? 'read' : 'admin')
 }
 
@@ -63,6 +66,6 @@ export function requireScopes ({ tokens, actor, events }: ScopeParts): Middlewar
     })
     const { error, req: { method, path } } = context
     if (error instanceof ReachError && error.details.reason === 'scope') { events.refuse('http scope') }
-    if (context.res.status === 403 || (scope !== 'read' && method !== 'GET')) { events.emit('change', { kind: 'request', action: `${method} ${path}`, by, error }) }
+    if (context.res.status === 403 || (scope !== 'read' && scope !== 'any' && method !== 'GET')) { events.emit('change', { kind: 'request', action: `${method} ${path}`, by, error }) }
   }
 }

@@ -32,10 +32,11 @@ export async function serveHttp (hub: Hub, on: Endpoint & HttpAccess, parts: Sco
   const [logins, trials] = [new Logins(parts), new Trials({ ...parts, hub })]
   const app = new Hono()
   app.use(auditWrongTokens(platform.clock, events))
-  app.route('/', healthRoutes(hub, requireScopes(parts)))
+  const guard = requireScopes({ ...parts, tokens: logins })
+  app.route('/', healthRoutes(hub, guard))
   app.route('/', consoleDoor(logins, parts))
 
-  app.use(requireScopes({ ...parts, tokens: logins }))
+  app.use(guard)
   app.get('/api/v1', () => jsonReply({ routes: [...new Set(app.routes.filter(({ method }) => method !== 'ALL').map(({ method, path }) => `${method} ${path}`))] }))
   app.route('/api/v1', consoleApi(logins, trials))
   app.route('/api/v1', accessApi(hub))

@@ -56,6 +56,18 @@ describe('logging in to the console', () => {
     expect([await statusOf(session, 'DELETE /session'), await statusOf(session, 'GET /status'), await statusOf(hub.token, 'GET /status')]).to.deep.equal([200, 401, 200])
   })
 
+  it('lets a token that only invites log in, learn its rights, and log out', async () => {
+    const { body: { code } } = await askHub<{ code: string }>(hub, hub.tokens.create({ name: 'doorman', scopes: ['invite'] }).token, 'POST /logins')
+    const session = await logIn(code)
+    expect(await askHub(hub, session, 'GET /session')).to.nested.include({ 'body.scopes[0]': 'invite' })
+
+    expect([await statusOf(session, 'GET /status'), await statusOf(session, 'DELETE /session'), await statusOf(session, 'GET /session')]).to.deep.equal([403, 200, 401])
+  })
+
+  it('takes a session for the metrics, as it does a token', async () => {
+    expect(await fetch(`${hub.url}/metrics`, { headers: { authorization: `Bearer ${await logIn(hub.token)}` } })).to.have.property('status', 200)
+  })
+
   it('bounds each token\'s sessions, and ends none of another\'s', async () => {
     const { token } = hub.tokens.create({ name: 'restless' })
     const [owners, first] = [await logIn(hub.token), await logIn(token)]
