@@ -72,15 +72,32 @@ describe('the console\'s login, and its empty, crowded and failing states', () =
     await tab.page.setViewportSize({ width: 1280, height: 800 })
   })
 
+  it('counts the calls that a stopped provider failed, draws it as gone, and leads to their traces', async () => {
+    const [patient, doomed] = await Promise.all(['patient', 'doomed'].map(async name => network.agent(name)))
+    await doomed.provide('fail', () => { throw new Error('no luck') })
+    await expect(patient.call('fail')).to.eventually.be.rejectedWith('no luck')
+    await doomed.stop()
+
+    await tab.go('overview')
+    await tab.page.getByRole('group', { name: 'Errors' }).getByText('1 failed').waitFor()
+    await tab.page.locator('.party', { hasText: /doomed.*not online/ }).waitFor()
+    await tab.page.getByRole('link', { name: 'patient calls doomed' }).press('Enter')
+    await tab.rows('Traces', 'patient', 'HANDLER_FAILED')
+
+    await tab.go('overview')
+    await tab.page.getByRole('link', { name: '1 offline' }).click()
+    await tab.rows('Agents', 'doomed')
+  })
+
   it('draws a bounded part of 1,000 agents, and finds any of them', async () => {
     // A thousand real agents would take minutes, so one's real answers are copied.
     const [caller, provider] = await Promise.all(['caller', 'provider'].map(async name => network.agent(name)))
     await provider.provide('work', () => 1)
     await caller.call('work')
-    const [real, [, report]] = [await hub.traffic(), hub.agents()]
+    const [real, [report]] = [await hub.traffic({ agent: 'provider' }), hub.agents().filter(({ name }) => name === 'provider')]
     const refs = range(1000).map(index => ({ id: `id-${index}`, name: `agent-${index}`, tenant: 'default' }))
-    const agents: AgentReport[] = refs.map(ref => ({ ...report, ...ref }))
-    const traffic: Traffic = { ...real, agents: refs.map(ref => ({ ...real.agents[1], ...ref })), flows: refs.flatMap((from, index) => [1, 7].map(step => ({ ...real.flows[0], from, to: refs[(index + step) % 1000], rate: 1000 - index }))) }
+    const agents: AgentReport[] = refs.map(ref => ({ ...report, ...ref, state: ref.id === 'id-777' ? 'suspect' : 'online' }))
+    const traffic: Traffic = { ...real, agents: refs.map(ref => ({ ...real.agents[0], ...ref })), flows: refs.flatMap((from, index) => [1, 7].map(step => ({ ...real.flows[0], from, to: refs[(index + step) % 1000], rate: 1000 - index }))) }
     await tab.page.route('**/api/v1/agents', async route => route.fulfill({ json: agents }))
     await tab.page.route('**/api/v1/traffic*', async route => route.fulfill({ json: traffic }))
 
@@ -88,10 +105,11 @@ describe('the console\'s login, and its empty, crowded and failing states', () =
     await tab.sees(/of 2,000 links/)
     expect(await tab.page.locator('.party').count()).to.be.within(10, 20)
     await tab.page.getByRole('searchbox').fill('agent-999')
-    await tab.page.getByRole('img', { name: 'agent-999 calls agent-0' }).waitFor()
+    await tab.page.getByRole('link', { name: 'agent-999 calls agent-0' }).waitFor()
 
     await tab.go('agents')
     await tab.sees('1–50 of 1,000')
+    expect(await (await tab.rows('Agents')).first().innerText()).to.match(/^agent-777[^]*suspect/)
     await tab.press('Name')
     await tab.press('Name')
     await tab.press('Next')

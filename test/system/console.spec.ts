@@ -55,8 +55,8 @@ describe('the console, in Chromium', () => {
   it('draws who calls whom as it happens, direct or relayed, as a graph and as a matrix', async () => {
     await tab.sees('Who calls whom')
     await plan()
-    await tab.page.getByRole('img', { name: 'planner calls weather, relayed' }).waitFor()
-    await tab.page.getByRole('img', { name: 'web calls bank, direct' }).waitFor()
+    await tab.page.getByRole('link', { name: 'planner calls weather, relayed' }).waitFor()
+    await tab.page.getByRole('link', { name: 'web calls bank, direct' }).waitFor()
 
     await tab.press('Matrix')
     expect(await (await tab.rows('Calls a second', 'planner')).locator('td.relayed').getAttribute('title')).to.include('planner calls weather')

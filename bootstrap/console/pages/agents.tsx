@@ -26,6 +26,9 @@ const TONES = { online: 'good', suspect: 'warn', offline: 'idle' } as const
 
 const isUnwell = ({ state, probe }: AgentReport): boolean => state === 'online' && (probe?.missed ?? 0) > 0
 
+/** Of a thousand agents, the few in trouble must be on the first page. */
+const rankOf = (agent: AgentReport): number => isUnwell(agent) ? 0 : { suspect: 0, online: 1, offline: 2 }[agent.state]
+
 export function Presence ({ agent }: { agent: AgentReport }): VNode {
   return isUnwell(agent) ? <Badge tone='bad'>failing probes</Badge> : <Badge tone={TONES[agent.state]}>{agent.state}</Badge>
 }
@@ -59,7 +62,7 @@ export function Agents ({ query }: Place): VNode {
   const rowsOf = (agents: AgentReport[]): Row[] => agents
     .filter(({ id, name, tenant, state, roles, capabilities }) => tenant === (query.tenant ?? tenant) && state === (query.state ?? state) && fits(query.q, name, id, ...roles, ...capabilities))
     .map(agent => ({ ...agent, traffic: byId.get(agent.id), side: sideOf(agent, byId.get(agent.id)) }))
-    .sort((a, b) => Number(a.state === 'offline') - Number(b.state === 'offline'))
+    .sort((a, b) => rankOf(a) - rankOf(b))
   const filters = (
     <>
       <Search label='Find an agent' name='q' query={query} />

@@ -5,7 +5,7 @@ import { Card, Facts, Page, Tile } from '../parts/layout.tsx'
 import { Empty, Loaded } from '../parts/states.tsx'
 import { Badge, Chips } from '../parts/text.tsx'
 import { linkTo } from '../place.ts'
-import { isFailing, total } from '../traffic/links.ts'
+import { allServed, isFailing, total } from '../traffic/links.ts'
 import { Picture } from '../traffic/picture.tsx'
 import { AlertTable } from './alerts.tsx'
 import type { Alert, HubStatus } from '../../interface.ts'
@@ -16,16 +16,20 @@ import type { VNode } from 'preact'
 const MOST_ALERTS = 5
 
 function Tiles ({ status: { agents, capabilities }, traffic }: { status: HubStatus, traffic?: Traffic }): VNode {
-  const served = total(traffic?.agents.map(agent => agent.served) ?? [])
   const flows = traffic?.flows ?? []
+  const served = allServed({ agents: traffic?.agents ?? [], flows })
+  const those = (state: 'suspect' | 'offline', tone: string): VNode => {
+    const text = `${count(agents[state])} ${state}`
+    return agents[state] === 0 ? <>{text}</> : <a class={tone} href={linkTo('agents', undefined, { state })}>{text}</a>
+  }
   const relayed = total(flows.filter(({ path }) => path === 'relay'))
   return (
     <div class='tiles'>
-      <Tile label='Agents online' value={count(agents.online)} note={<><span class={agents.suspect > 0 ? 'warn' : undefined}>{count(agents.suspect)} suspect</span>, {count(agents.offline)} offline</>} />
+      <Tile label='Agents online' value={count(agents.online)} note={<>{those('suspect', 'warn')}, {those('offline', 'busy')}</>} />
       <Tile label='Capabilities' value={count(capabilities)} note='with a provider online' />
-      <Tile label='Calls a second' value={traffic === undefined ? NONE : figure(served.rate)} note={`${count(served.calls)} in the last minute`} />
-      <Tile label='Mean latency' value={served.calls === 0 ? NONE : duration(served.meanMs)} note='at the providers' />
-      <Tile label='Errors' value={percent(served.errors / served.calls)} isBad={isFailing(served)} note={`${count(served.errors)} failed, ${count(served.lost)} lost`} />
+      <Tile label='Calls a second' value={traffic === undefined ? NONE : figure(served.rate)} note={traffic && `${count(served.calls)} in the last minute`} />
+      <Tile label='Mean latency' value={served.meanMs === 0 ? NONE : duration(served.meanMs)} note='at the providers' />
+      <Tile label='Errors' value={percent(served.errors / served.calls)} isBad={isFailing(served)} note={traffic && `${count(served.errors)} failed, ${count(served.lost)} lost`} />
       <Tile label='Relayed' value={percent(relayed.calls / total(flows).calls)} note={traffic?.isPartial === true ? 'of the busiest flows' : 'the rest go direct'} />
     </div>
   )

@@ -1,8 +1,9 @@
 import { useMemo, useState } from 'preact/hooks'
 import { duration, figure, percent } from '../format.ts'
 import { NODE, draw } from './layout.ts'
-import { classOf, isFailing, pageOf, partiesOf, wordsFor } from './links.ts'
+import { classOf, isFailing, pageOf, partiesOf, tracesOf, wordsFor } from './links.ts'
 import type { Link, Party } from './links.ts'
+import type { Tone } from '../parts/text.tsx'
 import type { VNode } from 'preact'
 
 const MOST_PARTIES = 20
@@ -19,9 +20,15 @@ function shorten (name: string): string {
   return letters.length <= room ? name : `${letters.slice(0, room / 2).join('')}…${letters.slice(1 - room / 2).join('')}`
 }
 
-function summary ({ ids, served, called }: Party): string {
+function summary ({ online, served, called }: Party): string {
+  if (online.size === 0) { return 'not online' }
   const work = served.calls > 0 ? `${figure(served.rate)}/s in` : `${figure(called.rate)}/s out`
-  return ids.size > 1 ? `${work} · ×${ids.size}` : work
+  return online.size > 1 ? `${work} · ×${online.size}` : work
+}
+
+function toneOf ({ online, served }: Party): Tone {
+  if (isFailing(served)) { return 'bad' }
+  return online.size === 0 ? 'idle' : 'good'
 }
 
 function Label ({ link, x = 0, y = 0 }: { link: Link, x?: number, y?: number }): VNode {
@@ -47,17 +54,17 @@ export function Graph ({ links }: { links: Link[] }): VNode {
             <path class='pulse' d={curves.get(link.key)?.path} />
           </g>
         ))}
-        {ordered.map(link => <g key={`label ${link.key}`} class={styleOf(link)} role='img' aria-label={wordsFor(link)}><Label link={link} {...curves.get(link.key)} /></g>)}
+        {ordered.map(link => <a key={`label ${link.key}`} class={styleOf(link)} href={tracesOf(link)} aria-label={wordsFor(link)}><Label link={link} {...curves.get(link.key)} /></a>)}
         {partiesOf(links.flatMap(({ from, to }) => [from, to])).map(party => {
           const { x, y } = corners.get(party.key) ?? {}
           const [on, off] = [() => { light(party.key) }, () => { light(undefined) }]
           const isNear = near.some(({ from, to }) => from === party || to === party)
           return (
             <g key={party.key} class={isNear ? undefined : 'faint'} transform={`translate(${x} ${y})`} onMouseEnter={on} onMouseLeave={off} onFocusIn={on} onFocusOut={off}>
-              <a class='party' href={pageOf(party)}>
+              <a class={party.online.size === 0 ? 'party gone' : 'party'} href={pageOf(party)}>
                 <title>{party.name}, of tenant {party.tenant}</title>
                 <rect {...NODE} rx={9} />
-                <circle class={isFailing(party.served) ? 'bad' : 'good'} cx={15} cy={16.5} r={3.5} />
+                <circle class={toneOf(party)} cx={15} cy={16.5} r={3.5} />
                 <text x={26} y={21}>{shorten(party.name)}</text>
                 <text x={26} y={36}>{summary(party)}</text>
               </a>

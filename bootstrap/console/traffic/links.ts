@@ -1,6 +1,6 @@
 import { duration, figure, percent } from '../format.ts'
 import { linkTo } from '../place.ts'
-import type { AgentRef, Flow, TrafficFigures } from '../../telemetry/interface.ts'
+import type { AgentRef, Flow, Traffic, TrafficFigures } from '../../telemetry/interface.ts'
 
 /** From this share of errors on, a link or an agent is drawn as failing. */
 const FAILING = 0.02
@@ -11,6 +11,8 @@ export interface Party {
   name: string
   tenant: string
   ids: Set<string>
+  /** Those of `ids` that are still online. */
+  online: Set<string>
   served: TrafficFigures
   called: TrafficFigures
 }
@@ -22,6 +24,8 @@ export interface Link extends TrafficFigures {
   to: Party
   /** Whether any of them go through a relay. */
   isRelayed: boolean
+  /** The flow that most needs a look: the one with the most errors, or else the slowest. */
+  worst: Flow
 }
 
 const nothing = (): TrafficFigures => ({ calls: 0, errors: 0, lost: 0, rate: 0, meanMs: 0 })
@@ -34,16 +38,25 @@ function add (sum: TrafficFigures, more: TrafficFigures): TrafficFigures {
 
 export const total = (all: TrafficFigures[]): TrafficFigures => all.reduce(add, nothing())
 
+/** All calls in the network. Those to a provider that has stopped or hangs are known only from its callers. */
+export function allServed ({ agents, flows }: Pick<Traffic, 'agents' | 'flows'>): TrafficFigures {
+  const answered = new Set(agents.map(({ id }) => id))
+  const told = total(agents.map(({ served }) => served))
+  return { ...total([told, ...flows.filter(({ to }) => !answered.has(to.id))]), meanMs: told.meanMs }
+}
+
 export const isFailing = ({ calls, errors }: TrafficFigures): boolean => errors > 0 && errors >= FAILING * calls
 
 /** The links of the flows that are `wanted`. A party's figures are of all its flows. */
-export function linksOf (flows: Flow[], wanted: (flow: Flow) => boolean): Link[] {
+export function linksOf ({ flows, agents, silent }: Pick<Traffic, 'flows' | 'agents' | 'silent'>, wanted: (flow: Flow) => boolean): Link[] {
+  const online = new Set([...agents, ...silent].map(({ id }) => id))
   const [parties, links] = [new Map<string, Party>(), new Map<string, Link>()]
   const partyOf = ({ id, name, tenant }: AgentRef): Party => {
     const key = `${tenant}/${name}`
-    const party = parties.get(key) ?? { key, name, tenant, ids: new Set<string>(), served: nothing(), called: nothing() }
+    const party = parties.get(key) ?? { key, name, tenant, ids: new Set<string>(), online: new Set<string>(), served: nothing(), called: nothing() }
     parties.set(key, party)
     party.ids.add(id)
+    if (online.has(id)) { party.online.add(id) }
     return party
   }
   for (const flow of flows) {
@@ -52,9 +65,10 @@ export function linksOf (flows: Flow[], wanted: (flow: Flow) => boolean): Link[]
     add(to.served, flow)
     if (!wanted(flow)) { continue }
     const key = `${from.key} ${to.key}`
-    const link = links.get(key) ?? { key, from, to, isRelayed: false, ...nothing() }
+    const link = links.get(key) ?? { key, from, to, isRelayed: false, worst: flow, ...nothing() }
     links.set(key, link)
     link.isRelayed ||= flow.path === 'relay'
+    if (flow.errors === link.worst.errors ? flow.meanMs > link.worst.meanMs : flow.errors > link.worst.errors) { link.worst = flow }
     add(link, flow)
   }
   return [...links.values()]
@@ -77,6 +91,11 @@ export const classOf = (link: Link): string => `${link.isRelayed ? 'relayed' : '
 
 export function wordsFor ({ from, to, rate, meanMs, errors, calls, isRelayed }: Link): string {
   return `${from.name} calls ${to.name}, ${isRelayed ? 'relayed' : 'direct'}: ${figure(rate)} a second, ${duration(meanMs)} on average, ${percent(errors / calls)} errors`
+}
+
+/** The caller's traces, since they hold the calls that never arrived too. */
+export function tracesOf (link: Link): string {
+  return linkTo('traces', undefined, { agent: link.from.name, capability: link.worst.capability, show: isFailing(link) ? 'failed' : 'slowest' })
 }
 
 export function pageOf ({ ids, name }: Party): string {

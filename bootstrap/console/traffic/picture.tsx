@@ -9,9 +9,10 @@ import type { Query } from '../api.ts'
 import type { VNode } from 'preact'
 
 /** Who calls whom, as a graph or a matrix. Of a large network it shows what can be read, and says so. */
-export function Picture ({ traffic: { flows, silent, isPartial }, query: { view, q } }: { traffic: Traffic, query: Query }): VNode {
+export function Picture ({ traffic, query: { view, q } }: { traffic: Traffic, query: Query }): VNode {
+  const { flows, silent, isPartial } = traffic
   const before = useRef(new Set<string>())
-  const all = linksOf(flows, ({ from, to, capability }) => fits(q, from.name, to.name, capability))
+  const all = linksOf(traffic, ({ from, to, capability }) => fits(q, from.name, to.name, capability))
   const shown = foremost(all, before.current, view === 'matrix' ? fitsMatrix : fitsGraph)
   before.current = new Set(shown.map(({ key }) => key))
 
