@@ -1,6 +1,6 @@
 import { expect } from 'aegir/chai'
 import { askHub } from '../fixtures/admin-client.ts'
-import { RUDE, SPELLED, beRude } from '../fixtures/rude-network.ts'
+import { CONTROL, RUDE, SPELLED, beRude } from '../fixtures/rude-network.ts'
 import { TestShell } from '../fixtures/shell.ts'
 
 describe('reach console', () => {
@@ -37,7 +37,7 @@ describe('HTML and terminal escapes, in the CLI', () => {
   it('stay text in descriptions, schemas, errors, traces and tasks', async () => {
     const { traceId, task } = await beRude(shell)
     for (const args of [['capabilities', 'get', 'rude.echo'], ['trace', traceId], ['tasks', 'show', task]]) {
-      expect(await shell.output(args), args[0]).to.include(SPELLED).and.not.match(/[^\P{Cc}\t\n]|\u202e/u)
+      expect(await shell.output(args), args[0]).to.include(SPELLED).and.not.match(CONTROL)
     }
   })
 })

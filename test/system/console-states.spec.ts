@@ -118,6 +118,13 @@ describe('the console\'s login, and its empty, crowded and failing states', () =
     await tab.page.unrouteAll()
   })
 
+  it('says that a long list of tasks is not all of them', async () => {
+    const clerk = await network.agent('clerk')
+    await Promise.all(range(201).map(async () => clerk.submit('nobody.provides')))
+    await tab.go('tasks')
+    await tab.sees('These are only the newest')
+  })
+
   it('says that the hub is gone, and keeps what it had', async () => {
     await tab.go('capabilities')
     await tab.rows('Capabilities', 'work')

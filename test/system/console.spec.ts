@@ -3,7 +3,7 @@ import { z } from 'zod'
 import { ReachError } from '../../node/index.ts'
 import { askHub } from '../fixtures/admin-client.ts'
 import { TestNetwork } from '../fixtures/network.ts'
-import { RUDE, SPELLED, beRude } from '../fixtures/rude-network.ts'
+import { CONTROL, RUDE, SPELLED, beRude } from '../fixtures/rude-network.ts'
 import { ConsoleTab, launch } from './console-tab.ts'
 import type { Hub } from '../../bootstrap/index.ts'
 import type { Agent, Task } from '../../node/index.ts'
@@ -34,7 +34,7 @@ describe('the console, in Chromium', () => {
     // Two that listen nowhere can meet only through the hub.
     const [planner, weather] = await Promise.all(['planner', 'weather'].map(async name => network.agent(name, { listen: [] })))
     web = await network.agent('web')
-    const input = z.object({ city: z.string().describe('Where to') })
+    const input = z.object({ city: z.string().describe('Where to'), days: z.array(z.enum(['today', 'tomorrow'])).optional() })
     await weather.provide('weather.query', { description: 'Current weather and forecast for a city', input }, ({ city }, { caller }) => `${city} is clear, ${caller.name}`)
     await planner.provide('trip.plan', { input }, async (trip, ctx) => ctx.call('weather.query', trip))
     await (await network.agent('bank')).provide('refund', () => {
@@ -75,6 +75,7 @@ describe('the console, in Chromium', () => {
     await tab.go('capabilities')
     await tab.page.getByRole('link', { name: 'weather.query' }).click()
     expect(await (await tab.rows('Input', 'city')).innerText()).to.include('string').and.include('Where to')
+    await tab.rows('Input', 'days', '("today" | "tomorrow")[]')
   })
 
   it('explains an intent, makes the call, and leads to its trace', async () => {
@@ -93,13 +94,33 @@ describe('the console, in Chromium', () => {
     expect(await (await tab.rows('Waterfall')).first().innerText()).to.include('reach:console').and.include('weather.query')
   })
 
-  it('finds a trace, and draws each hop of it', async () => {
+  it('finds a trace, and draws each hop of it, with its time and bar in sight on a phone', async () => {
     await plan()
     await tab.go('traces?capability=trip.plan')
     await (await tab.rows('Traces')).first().getByRole('link', { name: 'trip.plan' }).click()
 
     const hops = await (await tab.rows('Waterfall')).locator('td:first-child').allInnerTexts()
     expect(hops).to.deep.equal(['call trip.plan', 'run trip.plan', 'call weather.query', 'run weather.query'])
+
+    await tab.page.setViewportSize({ width: 360, height: 740 })
+    const edges = await tab.page.locator('.track, td.number').evaluateAll(all => all.map(one => one.getBoundingClientRect().right))
+    await tab.page.setViewportSize({ width: 1280, height: 720 })
+    expect(Math.max(...edges)).to.be.within(300, 360)
+  })
+
+  it('keeps a search box in step with the filter in the URL', async () => {
+    const boxes = async (): Promise<string> => tab.page.getByRole('searchbox').evaluateAll((all: HTMLInputElement[]) => all.map(({ value }) => value).join(''))
+    for (const [title, filter, other] of [['Agents', 'q=bank', 'planner'], ['Traces', 'agent=bank', 'trip.plan']]) {
+      await tab.go(title.toLowerCase())
+      const unfiltered = await tab.rows(title, other)
+      await tab.go(`${title.toLowerCase()}?${filter}`)
+      await unfiltered.first().waitFor({ state: 'detached' })
+      expect(await boxes()).to.equal('bank')
+
+      await tab.page.getByRole('navigation').getByRole('link', { name: title }).click()
+      await tab.rows(title, other)
+      expect(await boxes()).to.equal('')
+    }
   })
 
   it('makes an invite that works, revokes it, and audits both', async () => {
@@ -112,7 +133,7 @@ describe('the console, in Chromium', () => {
     expect(hub.agents().find(({ name }) => name === 'guest-1')?.roles).to.deep.equal(['one', 'two'])
 
     const row = await tab.rows('Invites', 'guest-*')
-    await tab.press('Revoke', row)
+    await row.getByRole('button').dblclick()
     await tab.press('Really revoke?', row)
     await row.waitFor({ state: 'detached' })
     await expect(network.agent('guest-2', { invite })).to.eventually.be.rejectedWith('revoked')
@@ -133,7 +154,7 @@ describe('the console, in Chromium', () => {
     const check = async (): Promise<void> => {
       await tab.sees(SPELLED)
       expect(await tab.page.locator('img').count()).to.equal(0)
-      expect(await tab.page.locator('body').textContent()).to.not.match(/[^\P{Cc}\t\n]|\u202e/u)
+      expect(await tab.page.locator('body').textContent()).to.not.match(CONTROL)
     }
     for (const [place, title] of [['capabilities', 'Capabilities'], ['capabilities/rude.echo', 'rude.echo'], [`traces/${traceId}`, 'rude.fail'], ['tasks', 'Tasks'], [`tasks/${task}`, 'rude.fail']]) {
       await tab.go(place)

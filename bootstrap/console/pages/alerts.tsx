@@ -34,6 +34,7 @@ export function AlertTable ({ alerts, empty }: { alerts: Alert[], empty?: VNode 
   return (
     <Table
       label='Alerts'
+      isFolding
       rows={alerts}
       keyOf={({ id, raised }) => `${id} ${raised}`}
       empty={empty}

@@ -2,7 +2,7 @@ import { plain } from '../../../protocols/plain.ts'
 import { withQuery } from '../api.ts'
 import { NONE, count, dateAndTime } from '../format.ts'
 import { useLive } from '../hooks.ts'
-import { Field, Form, Select, Tabs } from '../parts/controls.tsx'
+import { FilterField, Form, Select, Tabs } from '../parts/controls.tsx'
 import { Card, Page } from '../parts/layout.tsx'
 import { Empty, Loaded, Silent } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
@@ -36,6 +36,7 @@ function Entries ({ report: { entries, more, silent } }: { report: AuditReport }
       <Silent agents={silent} />
       <Table
         label='Audit log'
+        isFolding
         rows={entries.toReversed()}
         empty={<Empty icon='audit' title='No entry fits'>Hubs log each change, and providers each call. Only those that are online are asked.</Empty>}
         columns={[
@@ -63,8 +64,8 @@ export function Audit ({ query }: Place): VNode {
     <Page title='Audit' lead='Who did what, from the logs of the hubs and of the agents that are online.' aside={aside}>
       <Card>
         <Form onSend={search}>
-          <Field label='Member or token'><input type='search' name='caller' placeholder='* stands for any text' defaultValue={caller} /></Field>
-          <Field label='Capability'><input type='search' name='capability' defaultValue={capability} /></Field>
+          <FilterField label='Member or token' name='caller' query={query} hint='* stands for any text' />
+          <FilterField label='Capability' name='capability' query={query} />
           <button class='primary'>Search</button>
         </Form>
       </Card>

@@ -64,6 +64,7 @@ export function Tasks ({ query }: Place): VNode {
               <Silent agents={silent} />
               <Table
                 label='Tasks'
+                isFolding
                 rows={onceEach(tasks)}
                 keyOf={({ id, agent }) => id + agent.id}
                 empty={query.state === 'dead'
@@ -72,13 +73,13 @@ export function Tasks ({ query }: Place): VNode {
                 columns={[
                   { title: 'Task', order: ({ capability }) => capability, cell: ({ id, capability }) => <><a class='name' href={linkTo('tasks', id)}>{capability}</a> <small class='mono'>{shortId(id)}</small></> },
                   { title: 'State', order: ({ state }) => state, cell: ({ state }) => <State state={state} /> },
-                  { title: 'From', cell: ({ side, agent, peer }) => side === 'sent' ? agent.name : peer },
-                  { title: 'To', cell: ({ side, agent, peer }) => side === 'sent' ? peer ?? NONE : agent.name },
+                  { title: 'Agents', cell: ({ side, agent, peer = NONE }) => side === 'sent' ? `${agent.name} → ${peer}` : `${peer} → ${agent.name}` },
                   { title: 'Note', kind: 'wide', cell: task => <span class='clamped'><Note task={task} /></span> },
                   { title: 'Submitted', kind: 'number', order: ({ created }) => created, cell: ({ created }) => <When time={created} /> },
                   { title: 'Action', kind: 'number', cell: task => <Controls task={task} change={change} /> }
                 ]}
               />
+              {tasks.length === MOST && <footer><span>These are only the newest. Choose a state or an agent, or use <code>reach tasks list</code>, to see older ones.</span></footer>}
             </>
           )}
         </Loaded>

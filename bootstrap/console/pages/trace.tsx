@@ -7,6 +7,7 @@ import { AgentLink, Badge, Prose, When } from '../parts/text.tsx'
 import { linkTo } from '../place.ts'
 import { Path } from '../traffic/figures.tsx'
 import type { Trace, TraceSpan } from '../../telemetry/interface.ts'
+import type { Column } from '../parts/table.tsx'
 import type { Tone } from '../parts/text.tsx'
 import type { Place } from '../place.ts'
 import type { VNode } from 'preact'
@@ -16,6 +17,8 @@ type Span = Trace['spans'][number]
 const DEEPEST_INDENT = 12
 /** A shorter wait is part of every call. */
 const NOTABLE_WAIT = 1
+
+const RULE: Column<Span> = { title: 'Rule', cell: ({ rule }) => rule !== undefined && <a class='chip' href={linkTo('policy', undefined, { q: rule })}>{rule}</a> }
 
 export function toneOf ({ error, kind }: TraceSpan): Tone {
   if (error !== undefined) { return 'bad' }
@@ -28,14 +31,13 @@ export function Outcome ({ span: { error, running } }: { span: TraceSpan }): VNo
 }
 
 function Bar ({ span, whole }: { span: Span, whole: number }): VNode {
-  const { offset, ms, waited = 0, kind, error, retries = [], rule, attempt, task, running } = span
+  const { offset, ms, waited = 0, kind, error, retries = [], attempt, task, running } = span
   const share = (part: number, of: number): string => `${100 * part / Math.max(of, 1e-9)}%`
   const notes = [
     running === true && 'still running',
     waited >= NOTABLE_WAIT && `${kind === 'run' ? 'queued' : 'waited'} ${duration(waited)}`,
     retries.length > 0 && `retried after ${retries.map(({ provider, code }) => `${code} at ${provider.name}`).join(', ')}`,
-    attempt !== undefined && `attempt ${attempt}`,
-    rule !== undefined && `rule ${rule}`
+    attempt !== undefined && `attempt ${attempt}`
   ].filter(note => note !== false)
   return (
     <>
@@ -56,11 +58,13 @@ function Waterfall ({ trace: { spans, ms: whole } }: { trace: Trace }): VNode {
       <div class='waterfall'>
         <Table
           label='Waterfall'
+          isFolding
           rows={spans}
           columns={[
             { title: 'Span', cell: ({ depth, kind, name }) => <span style={{ paddingLeft: `${14 * Math.min(depth, DEEPEST_INDENT)}px` }}><small>{kind}</small> <span class='name'>{name}</span></span> },
             { title: 'Agent', cell: ({ agent, kind, peer }) => <><AgentLink agent={agent} />{kind === 'call' && peer !== undefined && <> <span class='muted'>→</span> <AgentLink agent={peer} /></>}</> },
             { title: 'Path', cell: ({ path }) => path !== undefined && <Path path={path} /> },
+            ...spans.some(({ rule }) => rule !== undefined) ? [RULE] : [],
             { title: 'Took', kind: 'number', cell: ({ ms }) => duration(ms) },
             { title: `From 0 to ${duration(whole)}`, kind: 'wide', cell: span => <Bar span={span} whole={whole} /> }
           ]}

@@ -1,7 +1,7 @@
 import { withQuery } from '../api.ts'
 import { duration } from '../format.ts'
 import { useLive } from '../hooks.ts'
-import { Field, Form, Tabs } from '../parts/controls.tsx'
+import { Field, FilterField, Form, Tabs } from '../parts/controls.tsx'
 import { Card, Page } from '../parts/layout.tsx'
 import { Empty, Loaded, Silent } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
@@ -20,6 +20,7 @@ function Found ({ list: { traces, silent } }: { list: TraceList }): VNode {
       <Silent agents={silent} />
       <Table
         label='Traces'
+        isFolding
         rows={traces}
         keyOf={({ traceId }) => traceId}
         empty={<Empty icon='traces' title='No traces found'>Each agent keeps its recent spans, and favours those that failed or were slow. Names must match exactly.</Empty>}
@@ -48,8 +49,8 @@ export function Traces ({ query }: Place): VNode {
     <Page title='Traces' lead='Where a call went, and what made it slow.' aside={<Tabs label='Show' name='show' query={query} choices={{ '': 'Newest', slowest: 'Slowest', failed: 'Failed' }} />}>
       <Card>
         <Form onSend={search}>
-          <Field label='Capability or topic'><input type='search' name='capability' defaultValue={capability} /></Field>
-          <Field label='Agent'><input type='search' name='agent' defaultValue={agent} /></Field>
+          <FilterField label='Capability or topic' name='capability' query={query} />
+          <FilterField label='Agent' name='agent' query={query} />
           <Field label='Or a trace id'><input type='search' name='id' /></Field>
           <button class='primary'>Search</button>
         </Form>

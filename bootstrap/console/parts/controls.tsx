@@ -1,8 +1,8 @@
-import { useState } from 'preact/hooks'
-import { refine } from '../place.ts'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
+import { readPlace, refine } from '../place.ts'
 import { Icon } from './icon.tsx'
 import type { Query } from '../api.ts'
-import type { ComponentChildren, VNode } from 'preact'
+import type { ComponentChildren, Ref, VNode } from 'preact'
 
 interface Filter {
   label: string
@@ -14,16 +14,19 @@ interface Filter {
 /** Each value with its label. */
 type Choices = Record<string, string>
 
+/** A box that the operator types in freely, and that follows the URL when that changes, as by Back or the menu. */
+function useBox (name: string, query: Query): Ref<HTMLInputElement> {
+  const box = useRef<HTMLInputElement>(null)
+  // The URL is read afresh, since `query` may be a keystroke behind.
+  useLayoutEffect(() => { (box.current as HTMLInputElement).value = readPlace().query[name] ?? '' }, [query[name]])
+  return box
+}
+
 export function Search ({ label, name, query }: Filter): VNode {
-  const [typed, setTyped] = useState(query[name] ?? '')
-  const change = (text: string): void => {
-    setTyped(text)
-    refine({ [name]: text })
-  }
   return (
     <label class='search'>
       <Icon name='search' />
-      <input type='search' aria-label={label} placeholder={label} value={typed} onInput={event => { change(event.currentTarget.value) }} />
+      <input ref={useBox(name, query)} type='search' aria-label={label} placeholder={label} onInput={event => { refine({ [name]: event.currentTarget.value }) }} />
       <kbd aria-hidden='true'>/</kbd>
     </label>
   )
@@ -59,6 +62,11 @@ export function Field ({ label, children }: { label: string, children: Component
   return <label class='field'><span>{label}</span>{children}</label>
 }
 
+/** A filter that waits for its form to be sent. */
+export function FilterField ({ label, name, query, hint }: Filter & { hint?: string }): VNode {
+  return <Field label={label}><input ref={useBox(name, query)} type='search' name={name} placeholder={hint} /></Field>
+}
+
 export function Form ({ onSend, children }: { onSend(fields: Query): void, children: ComponentChildren }): VNode {
   const send = (event: SubmitEvent): void => {
     event.preventDefault()
@@ -68,10 +76,11 @@ export function Form ({ onSend, children }: { onSend(fields: Query): void, child
   return <form class='form' onSubmit={send}>{children}</form>
 }
 
-/** For what cannot be undone: the first press only asks. */
+/** For what cannot be undone: the first press only asks, and so does a double click. */
 export function Confirm ({ label, question, onConfirm }: { label: string, question: string, onConfirm(): void }): VNode {
   const [isAsking, setAsking] = useState(false)
-  const press = (): void => {
+  const press = ({ detail: clicks }: MouseEvent): void => {
+    if (clicks > 1) { return }
     setAsking(!isAsking)
     if (isAsking) { onConfirm() }
   }

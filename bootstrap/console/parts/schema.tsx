@@ -33,7 +33,10 @@ function typeOf (schema: Schema): string {
   if (schema.enum !== undefined) { return asList(schema.enum).map(value => JSON.stringify(value)).join(' | ') }
   const choices = asList(schema.anyOf ?? schema.oneOf)
   if (choices.length > 0) { return choices.map(choice => typeOf(asSchema(choice))).join(' | ') }
-  if (schema.type === 'array') { return `${typeOf(asSchema(schema.items))}[]` }
+  if (schema.type === 'array') {
+    const item = typeOf(asSchema(schema.items))
+    return item.includes(' | ') ? `(${item})[]` : `${item}[]`
+  }
   return [schema.type ?? schema.$ref ?? 'any'].flat().filter(type => typeof type === 'string').join(' | ')
 }
 

@@ -20,6 +20,8 @@ interface TableProps<Row> {
   rows: Row[]
   columns: Array<Column<Row>>
   empty?: VNode
+  /** For cells that need no heading: on a phone, each row wraps instead of running off the screen. */
+  isFolding?: boolean
   /** Keeps a row's focus and state with it when the list changes. Default: its place. */
   keyOf?(row: Row): string
 }
@@ -32,7 +34,7 @@ function sorted<Row> (rows: Row[], order: NonNullable<Column<Row>['order']>, sig
 }
 
 /** Draws one page of rows, so that its cost does not grow with the network. */
-export function Table<Row> ({ label, rows, columns, empty, keyOf }: TableProps<Row>): VNode {
+export function Table<Row> ({ label, rows, columns, empty, isFolding = false, keyOf }: TableProps<Row>): VNode {
   const [sort, setSort] = useState<{ title: string, sign: number }>()
   const [wanted, setPage] = useState(0)
   if (rows.length === 0 && empty !== undefined) { return empty }
@@ -51,7 +53,7 @@ export function Table<Row> ({ label, rows, columns, empty, keyOf }: TableProps<R
   return (
     <>
       <div class='scrolls'>
-        <table aria-label={label}>
+        <table aria-label={label} class={isFolding ? 'folding' : undefined}>
           <thead>
             <tr>
               {columns.map(column => (

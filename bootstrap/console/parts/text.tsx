@@ -7,7 +7,7 @@ export type Tone = 'good' | 'warn' | 'bad' | 'busy' | 'idle' | 'relay'
 
 /** Errors put commands between backticks. */
 export function Prose ({ text }: { text: string }): VNode {
-  return <>{plain(text, '\n\t').split('`').map((part, index) => index % 2 === 0 ? part : <code key={index}>{part}</code>)}</>
+  return <>{plain(text, '\n\t').split(/`([^`]+)`/).map((part, index) => index % 2 === 0 ? part : <code key={index}>{part}</code>)}</>
 }
 
 export function Badge ({ tone, children }: { tone: Tone, children: ComponentChildren }): VNode {
