@@ -77,7 +77,7 @@ async function stayUp () {
   await unlessEnded(travel, once(travel.child, 'message'))
   console.log(`travel: process ${travel.child.pid}, twelve agents that call each other\n\nOpen the console:\n`)
   await succeeded(start(REACH, ['console'], ['ignore', 'inherit', 'inherit']))
-  console.log(`\nCommands work too, as in: REACH_HOME=${home} npx reach agents list\nCtrl-C stops it all.`)
+  console.log(`\nThe link works once. For another, or for any other command, run here: REACH_HOME=${home} npx reach console\nCtrl-C stops it all.`)
   await unlessEnded(travel, new Promise(() => {}))
 }
 
