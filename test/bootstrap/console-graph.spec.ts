@@ -25,7 +25,7 @@ describe('the console\'s graph', () => {
   it('leads from a link to the traces of its failing capability, or else of its slowest', () => {
     const flows = [flow('a', 'b', { capability: 'quick' }), flow('a', 'b', { capability: 'slow', meanMs: 900 })]
     expect(tracesOf(linksOf(among(flows), all)[0])).to.equal('#/traces?agent=a&capability=slow&show=slowest')
-    expect(tracesOf(linksOf(among([flow('a', 'b', { errors: 9 }), ...flows]), all)[0])).to.equal('#/traces?agent=a&capability=work&show=failed')
+    expect(tracesOf(linksOf(among([flow('a', 'b', { errors: 9 }), ...flows]), all)[0])).to.equal('#/traces?capability=work&show=failed')
   })
 
   it('shows the failing before the busy, and swaps no link for a near rival', () => {

@@ -93,9 +93,10 @@ export function wordsFor ({ from, to, rate, meanMs, errors, calls, isRelayed }: 
   return `${from.name} calls ${to.name}, ${isRelayed ? 'relayed' : 'direct'}: ${figure(rate)} a second, ${duration(meanMs)} on average, ${percent(errors / calls)} errors`
 }
 
-/** The caller's traces, since they hold the calls that never arrived too. */
+/** A failure may be known to either end alone: a lost call to its caller, and a task's attempt to its provider. */
 export function tracesOf (link: Link): string {
-  return linkTo('traces', undefined, { agent: link.from.name, capability: link.worst.capability, show: isFailing(link) ? 'failed' : 'slowest' })
+  const { capability } = link.worst
+  return linkTo('traces', undefined, isFailing(link) ? { capability, show: 'failed' } : { agent: link.from.name, capability, show: 'slowest' })
 }
 
 export function pageOf ({ ids, name }: Party): string {
