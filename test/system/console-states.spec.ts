@@ -112,6 +112,7 @@ describe('the console\'s login, and its empty, crowded and failing states', () =
     expect(await (await tab.rows('Agents')).first().innerText()).to.match(/^agent-777[^]*suspect/)
     await tab.press('Name')
     await tab.press('Name')
+    await tab.page.getByRole('button', { name: 'Previous' }).press('Enter')
     await tab.press('Next')
     await tab.sees('51–100 of 1,000')
     expect(await (await tab.rows('Agents')).first().innerText()).to.match(/^agent-949/)

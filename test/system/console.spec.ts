@@ -89,6 +89,7 @@ describe('the console, in Chromium', () => {
     await tab.page.getByLabel('Input').fill('{"city": "Oslo"}')
     await tab.press('Make the call')
     await tab.sees('Oslo is clear, reach:console')
+    expect(await tab.page.locator(':focus').allInnerTexts()).to.deep.equal(['Make the call'])
 
     await tab.page.getByRole('link', { name: 'See its trace' }).click()
     expect(await (await tab.rows('Waterfall')).first().innerText()).to.include('reach:console').and.include('weather.query')

@@ -3,7 +3,7 @@ import { CONSOLE_NAME, TRIAL_TIMEOUT } from '../../trials/terms.ts'
 import { ApiError, request, withQuery } from '../api.ts'
 import { duration } from '../format.ts'
 import { useAction, useLive } from '../hooks.ts'
-import { Field, Form } from '../parts/controls.tsx'
+import { Button, Field, Form } from '../parts/controls.tsx'
 import { Card } from '../parts/layout.tsx'
 import { skeletonOf } from '../parts/schema.tsx'
 import { Loaded, Problem } from '../parts/states.tsx'
@@ -46,7 +46,7 @@ function Caller ({ report }: { report: CapabilityReport }): VNode {
       <Form onSend={() => { calling.run(report, typed) }}>
         <Field label='Input, as JSON'><textarea rows={5} spellcheck={false} value={typed} onInput={event => { setTyped(event.currentTarget.value) }} /></Field>
         <small class='field'><p>A real call, made as <code>{CONSOLE_NAME}</code> of tenant {report.tenant}, with no role.</p></small>
-        <button class='primary' disabled={calling.busy}>{calling.busy === true ? 'Calling…' : 'Make the call'}</button>
+        <Button isOff={calling.busy}>{calling.busy === true ? 'Calling…' : 'Make the call'}</Button>
       </Form>
       <Problem error={calling.error} />
       {calling.result !== undefined && <Outcome trial={calling.result} />}

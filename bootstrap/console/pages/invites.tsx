@@ -1,7 +1,7 @@
 import { post, request } from '../api.ts'
 import { count } from '../format.ts'
 import { useAction, useLive } from '../hooks.ts'
-import { Confirm, Field, Form, Tabs } from '../parts/controls.tsx'
+import { Button, Confirm, Field, Form, Tabs } from '../parts/controls.tsx'
 import { Card, Page } from '../parts/layout.tsx'
 import { Empty, Loaded, Problem } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
@@ -45,7 +45,7 @@ function NewInvite ({ onMade }: { onMade(): void }): VNode {
         <Field label='Uses'><input name='uses' type='number' min={1} placeholder='any number' /></Field>
         <Field label='Expires'><select name='life'>{LIVES.map(([title], index) => <option key={title} value={index}>{title}</option>)}</select></Field>
         <Field label='May'><select name='provide'><option value='yes'>Call and provide</option><option value='no'>Only call</option></select></Field>
-        <button class='primary' disabled={making.busy}>Make invite</button>
+        <Button isOff={making.busy}>Make invite</Button>
       </Form>
       <Problem error={making.error} />
       {making.result !== undefined && <Made invite={making.result.invite} />}

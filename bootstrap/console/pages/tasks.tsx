@@ -1,7 +1,7 @@
 import { post, withQuery } from '../api.ts'
 import { NONE, duration, shortId } from '../format.ts'
 import { SELDOM, useAction, useLive } from '../hooks.ts'
-import { Confirm, Tabs } from '../parts/controls.tsx'
+import { Button, Confirm, Tabs } from '../parts/controls.tsx'
 import { Card, Facts, Page } from '../parts/layout.tsx'
 import { Empty, Loaded, Problem, Silent } from '../parts/states.tsx'
 import { Table } from '../parts/table.tsx'
@@ -36,7 +36,7 @@ function useChange (done: () => void): Change {
 function Controls ({ task, change }: { task: Task, change: Change }): VNode | null {
   if (!useMay('admin') || task.state === 'succeeded') { return null }
   return ['dead', 'failed', 'cancelled'].includes(task.state)
-    ? <button disabled={change.busy} onClick={() => { change.run(task, 'retry') }}>Retry</button>
+    ? <Button isOff={change.busy} onPress={() => { change.run(task, 'retry') }}>Retry</Button>
     : <Confirm label='Cancel' question='Really cancel?' onConfirm={() => { change.run(task, 'cancel') }} />
 }
 

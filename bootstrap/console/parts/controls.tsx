@@ -76,6 +76,12 @@ export function Form ({ onSend, children }: { onSend(fields: Query): void, child
   return <form class='form' onSubmit={send}>{children}</form>
 }
 
+/** A button that is `disabled` drops the keyboard's focus. One that is off keeps it. With no `onPress` it sends its form. */
+export function Button ({ isOff = false, onPress, children }: { isOff?: boolean, onPress?(): void, children: ComponentChildren }): VNode {
+  const press = (event: MouseEvent): void => { if (isOff) { event.preventDefault() } else { onPress?.() } }
+  return <button class={onPress === undefined ? 'primary' : undefined} aria-disabled={isOff} onClick={press}>{children}</button>
+}
+
 /** For what cannot be undone: the first press only asks, and so does a double click. */
 export function Confirm ({ label, question, onConfirm }: { label: string, question: string, onConfirm(): void }): VNode {
   const [isAsking, setAsking] = useState(false)

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks'
 import { count } from '../format.ts'
+import { Button } from './controls.tsx'
 import type { ComponentChildren, VNode } from 'preact'
 
 const PAGE = 50
@@ -72,8 +73,8 @@ export function Table<Row> ({ label, rows, columns, empty, isFolding = false, ke
         <footer>
           <span>{count(page * PAGE + 1)}–{count(page * PAGE + shown.length)} of {count(rows.length)}</span>
           <div class='row'>
-            <button disabled={page === 0} onClick={() => { setPage(page - 1) }}>Previous</button>
-            <button disabled={page === last} onClick={() => { setPage(page + 1) }}>Next</button>
+            <Button isOff={page === 0} onPress={() => { setPage(page - 1) }}>Previous</Button>
+            <Button isOff={page === last} onPress={() => { setPage(page + 1) }}>Next</Button>
           </div>
         </footer>
       )}
