@@ -58,6 +58,7 @@ export class Discovery {
       identity,
       join: async hub => {
         const listed = await this.publisher.join(hub)
+        identity.joined()
         // What does not get through is offered again at the next join.
         this.remind(hub, identity.revocationsBeyond(listed)).catch(() => {})
         this.hubLookup.revoke(listed)

@@ -67,7 +67,7 @@ export class HubLink {
     return this.failure?.details.reason === 'revoked'
   }
 
-  /** An agent that is a member already starts without its hub, and joins when it can. */
+  /** An agent that has joined before starts without its hub, and joins when it can. */
   async start (): Promise<void> {
     const { identity, events, platform } = this.parts
     await this.connect()
@@ -76,7 +76,7 @@ export class HubLink {
       await this.connect()
     }
     if (this.failure !== undefined) {
-      if (!identity.isEnrolled || identity.trust.hasExpired(identity.credential) || this.failure.code === 'DENIED') { throw this.failure }
+      if (!identity.hasJoined || identity.trust.hasExpired(identity.credential) || this.failure.code === 'DENIED') { throw this.failure }
       events.emit('warning', { code: this.failure.code, message: `started with no hub, and will keep trying: ${this.failure.message}` })
     }
     void this.supervise()

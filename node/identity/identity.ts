@@ -100,6 +100,15 @@ export class Identity {
     return this.current !== undefined
   }
 
+  /** Until it has, it may lack the network's policy, and so must not start without a hub. */
+  get hasJoined (): boolean {
+    return this.database.setting('joined') !== undefined
+  }
+
+  joined (): void {
+    this.database.settingOr('joined', () => Buffer.of(1))
+  }
+
   get credential (): Credential {
     if (this.current === undefined) { throw new ReachError('UNAVAILABLE', `"${this.name}" has not joined the network yet.`) }
     return this.current
