@@ -1,8 +1,7 @@
 // TCP, Noise and yamux as the product sets them up, with no libp2p node around them.
-import { noise } from '@chainsafe/libp2p-noise'
 import { handle, select } from '@libp2p/multistream-select'
 import { toMultiaddr } from '../../dist/node/stack/addresses.js'
-import { noiseCrypto } from '../../dist/node/stack/noise-crypto.js'
+import { quickNoise } from '../../dist/node/stack/quick-noise.js'
 import { quietYamux } from '../../dist/node/stack/quiet-yamux.js'
 import { SocketConnection } from '../../dist/node/stack/socket-connection.js'
 import { MiB } from '../../dist/protocols/limits.js'
@@ -11,7 +10,7 @@ const log = Object.assign(() => {}, { enabled: false, error () {}, trace () {}, 
 const yamux = quietYamux(8 * MiB)
 const upgrader = { getStreamMuxers: () => new Map([[yamux.protocol, yamux]]) }
 
-export const encrypterFor = (key, random) => noise({ crypto: noiseCrypto(random) })({ privateKey: key.forLibp2p(), logger: { forComponent: () => log }, upgrader })
+export const encrypterFor = (key, random) => quickNoise(random)({ privateKey: key.forLibp2p(), logger: { forComponent: () => log }, upgrader })
 
 /** As much of libp2p's Connection as the gate and the exchanges use. */
 export class BareConnection extends EventTarget {

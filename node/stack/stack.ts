@@ -1,4 +1,3 @@
-import { noise } from '@chainsafe/libp2p-noise'
 import { serviceCapabilities } from '@libp2p/interface'
 import { kadDHT, passthroughMapper } from '@libp2p/kad-dht'
 import { multiaddr } from '@multiformats/multiaddr'
@@ -7,7 +6,7 @@ import { MAX_ADDRESSES } from '../../protocols/address.ts'
 import { DAY, DIAL_TIMEOUT, HOUR, MiB } from '../../protocols/limits.ts'
 import { BoundedDatastore } from './bounded-datastore.ts'
 import { Intake } from './intake.ts'
-import { noiseCrypto } from './noise-crypto.ts'
+import { quickNoise } from './quick-noise.ts'
 import { quietYamux } from './quiet-yamux.ts'
 import { TcpTransport } from './tcp-transport.ts'
 import type { Events } from '../../protocols/events.ts'
@@ -85,7 +84,7 @@ export async function createStack ({ platform, events, key, ...options }: StackO
     addresses: { listen: options.listen, announce: options.announce, announceFilter: own => [...own.slice(0, MAX_ADDRESSES - circuitAddresses.length), ...circuitAddresses.map(address => multiaddr(`${address}/p2p/${key.id}`))] },
     datastore: new BoundedDatastore(events),
     transports: [({ logger }) => (tcp = new TcpTransport(platform, events, logger, options.isRelay))],
-    connectionEncrypters: [noise({ crypto: noiseCrypto(platform.random) })],
+    connectionEncrypters: [quickNoise(platform.random)],
     streamMuxers: [() => quietYamux(options.isRelay ? RELAY_WINDOW : STREAM_WINDOW)],
     // It ends a connection on one late ping, which a busy handler causes.
     connectionMonitor: { enabled: false },
