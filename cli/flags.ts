@@ -18,7 +18,7 @@ export function collectPairs (pair: string, before: Record<string, unknown> = {}
   } catch {
     return { ...before, [key]: text }
   }
-  checkNumbers(text, `the value of ${key}`)
+  checkNumbers(text, value, `the value of ${key}`)
   return { ...before, [key]: value }
 }
 

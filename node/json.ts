@@ -58,7 +58,7 @@ export function parseJson (bytes: Uint8Array, what: string): unknown {
   } catch (err) {
     throw new ReachError('INVALID_INPUT', `${what} is not JSON: ${messageOf(err)}.`)
   }
-  checkNumbers(text, what)
+  checkNumbers(text, value, what)
   return value
 }
 
@@ -68,10 +68,18 @@ function isKept (token: string): boolean {
   return /[.eE]/.test(token) ? Number.isFinite(number) : Number.isSafeInteger(number) || String(number) === token
 }
 
-/** Refuses valid JSON that holds a number which `JSON.parse` would silently change: most integers past 2^53, or one past any float. */
-export function checkNumbers (json: string, what: string): void {
-  // Most floats have 16 digits after their point, and those lose nothing that a float could keep.
-  if (!/(?<![\d.])\d{16}|\d[eE]\+?\d{3}/.test(json)) { return }
+/** Whether a parsed value may hold a number that was changed. Looking costs far less than reading its text again. */
+function mayBeInexact (value: unknown, depth: number): boolean {
+  if (typeof value !== 'object' || value === null) { return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER }
+  if (depth === MAX_VALUE_DEPTH) { return true }
+  if (Array.isArray(value)) { return value.some(item => mayBeInexact(item, depth + 1)) }
+  for (const key in value) { if (mayBeInexact((value as Record<string, unknown>)[key], depth + 1)) { return true } }
+  return false
+}
+
+/** Refuses valid JSON that holds a number which `JSON.parse` silently changed in `parsed`: most integers past 2^53, or one past any float. */
+export function checkNumbers (json: string, parsed: unknown, what: string): void {
+  if (!mayBeInexact(parsed, 0)) { return }
   let inString = false
   for (const [token] of json.matchAll(/\\.|"|-?\d[\d.eE+-]*/g)) {
     if (token === '"') {

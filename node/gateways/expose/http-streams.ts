@@ -13,7 +13,7 @@ async function * textsOf (response: Response): AsyncGenerator<string> {
 
 function parse (json: string): unknown {
   const value: unknown = JSON.parse(json)
-  checkNumbers(json, 'it')
+  checkNumbers(json, value, 'it')
   return value
 }
 

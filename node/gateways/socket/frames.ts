@@ -47,7 +47,7 @@ export function readFrame (bytes: Buffer): Reading {
   let value: Partial<Record<keyof Frame, unknown>> | null | undefined
   try {
     value = JSON.parse(json)
-    checkNumbers(json, 'a frame')
+    checkNumbers(json, value, 'a frame')
     return { frame: checkSettings(clientFrame, value, 'a frame') }
   } catch (err) {
     const fault = new ReachError('INVALID_INPUT', value === undefined ? `a frame is not JSON: ${messageOf(err)}.` : messageOf(err))
