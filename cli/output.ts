@@ -1,4 +1,3 @@
-import stringWidth from 'string-width'
 import { toJson } from '../node/json.ts'
 import { MiB } from '../protocols/limits.ts'
 import { plain } from '../protocols/plain.ts'
@@ -51,9 +50,12 @@ export class Output {
   /** Aligned columns under `headings` on a terminal. Elsewhere tabs part the cells, and there are no headings. */
   async table (headings: string[], rows: Cell[][]): Promise<void> {
     const cells = (this.isTerminal && headings.length > 0 ? [headings, ...rows] : rows).map(row => row.map(cell => plain(String(cell))))
+    if (!this.isTerminal) { return this.write(cells.map(row => `${row.join('\t')}\n`).join('')) }
+    // It is slow to load, and most commands print no table.
+    const { default: stringWidth } = await import('string-width')
     const widths = (cells[0] ?? []).map((_, column) => cells.reduce((widest, row) => Math.max(widest, stringWidth(row[column])), 0))
     const align = (row: string[]): string => row.map((cell, column) => cell + ' '.repeat(widths[column] - stringWidth(cell))).join('  ').trimEnd()
-    return this.write(cells.map(row => `${this.isTerminal ? align(row) : row.join('\t')}\n`).join(''))
+    return this.write(cells.map(row => `${align(row)}\n`).join(''))
   }
 
   /** For the person, on standard error. A log that nobody reads holds nothing up: it loses lines, and later says how many. */
