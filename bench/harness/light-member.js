@@ -106,5 +106,5 @@ export async function startLightMember ({ name, invite: text, provides, watches 
   await publisher.add(provides)
   watched.push({ tenant: invite.tenant, capability: watches })
   await hubLink.ask(WATCH, { add: watched })
-  return { telemetry, credential: identity.credential }
+  return { telemetry, credential: identity.credential, stop: () => hubLink.stop() }
 }

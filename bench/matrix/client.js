@@ -5,9 +5,9 @@ import { median } from '../harness/rounds.js'
 import { REPLICAS } from './providers.js'
 import { valuesOf } from './values.js'
 
-/** A cell makes trips for this many milliseconds, and at least one. */
-const CELL = 100
-const WARM_UP = 400
+/** A cell makes trips for `CELL` milliseconds, and goes on for up to `LONGEST` until it has `ENOUGH`. */
+const [CELL, LONGEST, ENOUGH] = [100, 500, 7]
+const WARM_UP = 1000
 const PATIENCE = 90_000
 
 const EXPECTED = { stream: pieces, fanout: input => Array(REPLICAS).fill(input) }
@@ -25,7 +25,7 @@ async function trips (trip, input, duration) {
   const times = []
   let answer
   try {
-    for (const end = performance.now() + duration; performance.now() < end;) {
+    for (const began = performance.now(); performance.now() - began < Math.max(duration, times.length < ENOUGH ? LONGEST : 0);) {
       const start = performance.now()
       answer = await Promise.race([trip(input), stuck.promise])
       times.push(performance.now() - start)
@@ -41,7 +41,7 @@ export async function open (state, name, { file, form }, verb, address) {
   const way = await import(`./ways/${file}.js`)
   const trip = await way[verb](await way.connect(address, name))
   state[name] = { trip, form, expected: EXPECTED[verb] ?? (input => input) }
-  await trips(trip, valuesOf('english', '10KB')[form], WARM_UP)
+  await trips(trip, valuesOf('english', '100B')[form], WARM_UP)
 }
 
 export function load (state, payload, size) {

@@ -8,8 +8,8 @@ const CALLS = new URL('calls.js', import.meta.url).href
 const ECHO = { action: 'allow', capabilities: 'echo' }
 
 // Rules of every kind. Most are about the caller, and those that decide come last.
-function thousand (last, quotas) {
-  const rules = Array.from({ length: RULES - 2 }, (_, index) => [
+export function policyOf (count, last = ECHO, quotas = undefined) {
+  const rules = Array.from({ length: count - 2 }, (_, index) => [
     { action: 'allow', caller: `agent-${index}`, capabilities: ['echo', `team${index}.*`] },
     { action: 'deny', capabilities: `*.admin${index}` },
     { action: 'allow', capabilities: `order${index}.*`, condition: `input.amount < ${index}` },
@@ -20,9 +20,9 @@ function thousand (last, quotas) {
 
 const POLICIES = {
   'no policy': undefined,
-  '1,000 rules': thousand(ECHO),
-  'and a quota': thousand(ECHO, [{ rate: 1e9 }]),
-  'and a condition on the input': thousand({ ...ECHO, condition: 'input.id >= 0' })
+  '1,000 rules': policyOf(RULES, ECHO),
+  'and a quota': policyOf(RULES, ECHO, [{ rate: 1e9 }]),
+  'and a condition on the input': policyOf(RULES, { ...ECHO, condition: 'input.id >= 0' })
 }
 
 export const cases = {
@@ -51,7 +51,7 @@ export const cases = {
   })
 }
 
-async function hubWith (policy) {
+export async function hubWith (policy) {
   const { createHub } = await import('../../dist/bootstrap/index.js')
   return createHub({ listen: LISTEN, http: { host: HOST, port: 0 }, dataDir: false, policy })
 }
@@ -68,7 +68,7 @@ export async function timeChanges (state, rounds) {
   for (let round = 0; round < rounds; round++) {
     const heard = agents.map(agent => new Promise(resolve => agent.on('policy', resolve)))
     const began = performance.now()
-    await Promise.all([hub.applyPolicy(thousand({ ...ECHO, name: `round-${round}` })), ...heard])
+    await Promise.all([hub.applyPolicy(policyOf(RULES, { ...ECHO, name: `round-${round}` })), ...heard])
     times.push(performance.now() - began)
   }
   return times

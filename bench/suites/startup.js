@@ -57,6 +57,23 @@ async function firstCall ({ scope, rounds }, ours) {
   }
 }
 
+async function cli ({ scope, rounds }, ours) {
+  const invite = await ours.startBroker(scope)
+  await scope.worker('provider').run(new URL('../harness/deploy.js', import.meta.url).href, 'serve', ours.url, invite)
+  const shell = scope.worker('shell')
+  const starts = [
+    () => shell.run(import.meta.url, 'timeCommand', ['--help'], 'Usage'),
+    () => shell.run(import.meta.url, 'timeCommand', ['call', 'echo', '"hello"', '--invite', invite], '"hello"'),
+    async () => (await inFreshProcess(scope, 'libp2p', run => run('startLibp2p'))).ms
+  ]
+  const [help, call, bare] = (await interleave(starts, rounds, start => start())).map(median)
+  return {
+    title: 'a command from its start to its end',
+    rows: [{ process: 'reach --help', ms: help }, { process: 'reach call', ms: call }, { process: 'a bare libp2p node, until it is ready', ms: bare }],
+    targets: [atMost('ms for --help', help, 150), atMost('ms that a call takes more than libp2p', call - bare, 500)]
+  }
+}
+
 async function heap ({ scope }, ours) {
   const { client, server } = await deploy(scope, ours)
   const rows = []
@@ -76,7 +93,7 @@ async function heap ({ scope }, ours) {
   }
 }
 
-export const cases = { join: oursAlone(join), 'first-call': oursAlone(firstCall), heap: oursAlone(heap) }
+export const cases = { join: oursAlone(join), 'first-call': oursAlone(firstCall), cli: oursAlone(cli), heap: oursAlone(heap) }
 
 /** `performance.now()` counts from the start of the process. */
 const footprint = () => ({ ms: performance.now(), rss: process.memoryUsage.rss() })
@@ -94,6 +111,14 @@ export async function startLibp2p (state) {
   ])
   state.node = await createLibp2p({ addresses: { listen: LISTEN }, transports: [tcp()], connectionEncrypters: [noise()], streamMuxers: [yamux()] })
   return footprint()
+}
+
+export async function timeCommand (state, args, expected) {
+  const [{ execFileSync }, { REACH }] = await Promise.all([import('node:child_process'), import('./mcp.js')])
+  const start = performance.now()
+  const output = execFileSync(process.execPath, [REACH, ...args], { encoding: 'utf8' })
+  if (!output.includes(expected)) { throw new Error(`reach ${args[0]} printed ${output}`) }
+  return performance.now() - start
 }
 
 export async function provideEcho (state, capability) {
