@@ -55,7 +55,7 @@ describe('the packed package, installed into an empty folder with no compiler', 
   })
 
   const resolutions = { nodenext: [ts.ModuleKind.NodeNext, ts.ModuleResolutionKind.NodeNext], bundler: [ts.ModuleKind.ESNext, ts.ModuleResolutionKind.Bundler] } as const
-  for (const [name, [module, moduleResolution]] of Object.entries(resolutions)) {
+  Object.entries(resolutions).forEach(([name, [module, moduleResolution]]) => {
     it(`has types that resolve under ${name}`, () => {
       const file = join(folder, `${name}.mts`)
       writeFileSync(file, `
@@ -75,7 +75,7 @@ describe('the packed package, installed into an empty folder with no compiler', 
       const ours = program.getSourceFiles().filter(({ fileName }) => fileName === file || /node_modules\/agent-reach\/dist/.test(fileName))
       expect(ours.flatMap(source => program.getSemanticDiagnostics(source)).map(({ file, messageText }) => `${file?.fileName}: ${ts.flattenDiagnosticMessageText(messageText, '\n')}`)).to.deep.equal([])
     })
-  }
+  })
 
   it('runs the README\'s example', async () => {
     const example = blocksOf('README.md').filter(block => npmScripts(block) === undefined)
