@@ -70,11 +70,11 @@ const LOADS = {
 const measure = (load, usual) => oursAlone(async ({ scope }) => {
   const worker = scope.worker('network')
   const rows = []
-  // The first run compiles the code, which would otherwise make the usual number look dear.
-  for (const count of [10 * usual, usual, 10 * usual]) { rows.push({ number: count.toLocaleString('en-US'), ...await worker.run(import.meta.url, 'runLoad', load, count) }) }
-  const [, few, many] = rows
+  // The first run compiles the code, which would otherwise make the usual number look dear. During the second, what the first left is freed.
+  for (const count of [10 * usual, usual, usual, 10 * usual]) { rows.push({ number: count.toLocaleString('en-US'), ...await worker.run(import.meta.url, 'runLoad', load, count) }) }
+  const [few, many] = rows.slice(-2)
   const ratio = (figure, floor = 0) => atMost(`${figure}, at ten times the number / at the usual`, many[figure] / Math.max(few[figure], floor), MOST)
-  return { title: 'CPU time and memory for each unit', rows: [few, many], targets: [ratio('µs to add'), ratio('µs to use'), ratio('kB', NOISE_MB * 1000 / (10 * usual))] }
+  return { title: 'CPU time and memory for each unit', rows: [few, many], targets: [ratio('µs in all'), ratio('kB', NOISE_MB * 1000 / (10 * usual))] }
 })
 
 export const cases = Object.fromEntries(Object.entries(LOADS).map(([load, [usual]]) => [load, measure(load, usual)]))
@@ -101,7 +101,10 @@ export async function runLoad (state, load, count) {
   const [adding, use] = await timed(() => LOADS[load][1]({ state, hub, invite, start, caller, provider }, count))
   const kB = (liveMegabytes() - before) * 1000 / count
   const [using] = await timed(use)
-  await Promise.all([...agents, ...state.members?.splice(0) ?? []].map(member => member.stop()))
+  const members = [...agents, ...state.members?.splice(0) ?? []]
+  await Promise.all(members.map(member => member.stop()))
   await hub.stop()
-  return { 'µs to add': adding / count, 'µs to use': using / count, kB }
+  // Were they collected during the next run, that would seem to take less memory.
+  state.stopped = [state.stopped, hub, members]
+  return { 'µs to add': adding / count, 'µs to use': using / count, 'µs in all': (adding + using) / count, kB }
 }
