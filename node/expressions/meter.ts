@@ -7,11 +7,17 @@ const BYTES_A_STEP = 16
 /** Making an error is slow, and a loop may swallow one on every turn. */
 const ERROR_STEPS = 200
 const WALKING_OPERATORS = new Set(['==', '!=', 'in', '+', '<', '<=', '>', '>=', 'call', 'rcall'])
+const SELECTING_OPERATORS = new Set(['.', '.?', '[]', '[?]'])
 /** These take no longer for a large value, or are charged turn by turn. */
 const SHALLOW_FUNCTIONS = new Set(['size', 'has', 'dyn', 'type', 'bind', 'all', 'exists', 'exists_one', 'map', 'filter', 'orValue', 'or', 'hasValue', 'value'])
 
 function children ({ op, args }: ASTNode): ASTNode[] {
   return op === 'value' ? [] : [args as unknown].flat(2).filter((arg): arg is ASTNode => typeof arg === 'object' && arg !== null)
+}
+
+/** Whether it only names a variable or a part of one, which can be no larger than what it was given. */
+function isPath (node: ASTNode): boolean {
+  return node.op === 'id' || (SELECTING_OPERATORS.has(node.op) && isPath(children(node)[0]))
 }
 
 export function nodesOf (node: ASTNode): ASTNode[] {
@@ -37,8 +43,8 @@ export class Meter {
     if ((this.left -= steps) < 0) { throw this.spent }
   }
 
-  /** Each node costs a step, and a value that is compared, joined or searched costs its size. */
-  attach (node: ASTNode, isWalked = true): void {
+  /** Each node costs a step, and a value that is compared, joined, searched or built as the result costs its size. */
+  attach (node: ASTNode, isWalked = !isPath(node)): void {
     const isShallow = (node.op === 'call' || node.op === 'rcall') && SHALLOW_FUNCTIONS.has(node.args[0])
     for (const child of children(node)) { this.attach(child, WALKING_OPERATORS.has(node.op) && !isShallow) }
     let evaluate = (node as ASTNode & { evaluate: Evaluate }).evaluate

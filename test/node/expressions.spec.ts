@@ -33,6 +33,13 @@ describe('expressions', () => {
     for (const [step, seed] of [['a + a', 'text'], ['a + a', [1]], ['[a, a]', 1]]) { expect(() => run(doubling(String(step)), { seed })).to.throw(/steps/) }
   })
 
+  it('passes on a variable or a part of one whatever its size, and charges for repeating it', () => {
+    const input = { texts: ['x'.repeat(2_000_000)] }
+    expect(run('input', { input })).to.deep.equal(input)
+    expect(run('input.texts[0]', { input })).to.equal(input.texts[0])
+    for (const source of ['[input, input]', '[[input, input]][0]']) { expect(() => run(source, { input })).to.throw(/steps/) }
+  })
+
   it('matches patterns in linear time', () => {
     expect(run('text.matches("^(a+)+$")', { text: `${'a'.repeat(200)}!` })).to.equal(false)
     expect(run('text.matches(pattern)', { text: 'eu-west', pattern: 'w.st' })).to.equal(true)
