@@ -6,6 +6,7 @@ import { checkSettings, settings } from '../options.ts'
 import { failing, hasEnded, stateAfter, toEvent } from './history.ts'
 import { unknownTask } from './sending/handle.ts'
 import { cancel, cancellation, revive, unpin } from './sending/outbox.ts'
+import { NAMED, rankOf } from './store/ranks.ts'
 import { listTasks, summarise } from './summaries.ts'
 import { admit, isOpen, reject } from './working/inbox.ts'
 import type { Desk } from './desk.ts'
@@ -64,8 +65,9 @@ export class Control implements TaskControl {
 
   async list (query: TaskQuery = {}): Promise<TaskSummary[]> {
     const checked = checkSettings(taskQuery, query, 'tasks.list')
-    const found = await Promise.all((await this.#desks()).map(async ({ store }) => listTasks(store, checked)))
-    return found.flat().sort((a, b) => a.id.slice(1) < b.id.slice(1) ? 1 : -1).slice(0, checked.limit).map(task => summarise(task, this.#parts.provides))
+    const below = checked.before === undefined ? undefined : await this.#rank(checked.before)
+    const found = await Promise.all((await this.#desks()).map(async ({ store }) => listTasks(store, checked, below)))
+    return found.flat().sort((a, b) => rankOf(a) < rankOf(b) ? 1 : -1).slice(0, checked.limit).map(task => summarise(task, this.#parts.provides))
   }
 
   async show (id: string): ReturnType<TaskControl['show']> {
@@ -92,6 +94,12 @@ export class Control implements TaskControl {
     return this.#change(id, function * (tx, task) {
       if (!('from' in task)) { yield * cancel(tx, task) } else if (isOpen(task)) { yield * reject(tx, task, 'cancelled', cancellation(task)) }
     })
+  }
+
+  async #rank (id: string): Promise<string> {
+    const task = id.startsWith(NAMED) ? await this.show(id) : { id, created: 0 }
+    if (task === undefined) { throw unknownTask(id) }
+    return rankOf(task)
   }
 
   async #change (id: string, change: (tx: Tx, task: Sent | Received) => Sql): Promise<TaskSummary> {

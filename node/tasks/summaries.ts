@@ -1,5 +1,6 @@
 import { DEAD, ENDED, hasEnded } from './history.ts'
 import { BEHIND } from './sending/outbox.ts'
+import { NAMED, rankOf } from './store/ranks.ts'
 import { FOLLOWING, IN_LINE } from './working/inbox.ts'
 import type { TaskQuery, TaskSummary } from './interface.ts'
 import type { Ledger } from './store/ledger.ts'
@@ -8,6 +9,14 @@ import type { Store } from './store/store.ts'
 
 type Either = Sent | Received
 
+/** Tasks that one index holds in the order of their ranks. */
+interface Range {
+  column: 'id' | 'place'
+  prefix: string
+  end: string
+}
+
+const RANGES: Range[] = [{ column: 'id', prefix: 'd', end: NAMED.slice(1) }, { column: 'id', prefix: 'm', end: '~' }, { column: 'place', prefix: '', end: '~' }]
 const PAGE = 1000
 const IN_ORDER = 'the task ahead of it in its order'
 
@@ -45,23 +54,25 @@ function queuesOf (state: TaskQuery['state']): string {
 }
 
 /** Reads a page at a time, so that a long search holds up no other work. */
-export async function listTasks (store: Store, { side, state, capability, label, limit, before }: TaskQuery & { limit: number }): Promise<Either[]> {
+export async function listTasks (store: Store, { side, state, capability, label, limit }: TaskQuery & { limit: number }, belowRank = '~'): Promise<Either[]> {
   const queues = queuesOf(state)
   const matches = (task: Either): boolean => (state === undefined || state === 'unfinished' || task.state === state) && (capability === undefined || task.capability === capability) &&
     (label === undefined || (labelOf(task) ?? null) === label) &&
     // A task that was given back is another store's now.
     !('from' in task && task.state === 'pending')
-  const read = async (name: 'outbox' | 'inbox', above: string, below: string): Promise<Either[]> => (
-    store.run(tx => (tx[name] as Ledger<Either>).where(`${queues} id > ? AND id < ? ORDER BY id DESC LIMIT ?`, above, below, PAGE), { synced: false })
+  const read = async (name: 'outbox' | 'inbox', { column, prefix, end }: Range, below: string): Promise<Either[]> => (
+    store.run(tx => (tx[name] as Ledger<Either>).where(`${queues} ${column} > ? AND ${column} < ? ORDER BY ${column} DESC LIMIT ?`, prefix, prefix + (below < end ? below : end), PAGE), { synced: false })
   )
   const found: Either[] = []
   for (const name of side === undefined ? ['outbox', 'inbox'] as const : [side === 'sent' ? 'outbox' : 'inbox'] as const) {
-    for (const prefix of ['d', 'm']) {
-      let [below, count] = [prefix + (before?.slice(1) ?? '~'), 0]
-      for (let page: Either[] | undefined; count < limit && (page === undefined || page.length === PAGE); below = page.at(-1)?.id ?? '') {
-        page = await read(name, prefix, below)
+    for (const range of RANGES) {
+      let [below, count] = [belowRank, 0]
+      while (count < limit) {
+        const page = await read(name, range, below)
         count += page.filter(matches).length
         found.push(...page.filter(matches))
+        if (page.length < PAGE) { break }
+        below = rankOf(page[PAGE - 1])
       }
     }
   }

@@ -10,6 +10,7 @@ import { contextShape, traceShape, writeContext } from '../../calling/call-conte
 import { selection } from '../../calling/verbs.ts'
 import { checkSettings, settings } from '../../options.ts'
 import { digest } from '../digest.ts'
+import { NAMED, stamp } from '../store/ranks.ts'
 import { needsDisk, objection } from './choice.ts'
 import { Destinations } from './destinations.ts'
 import { TASK_INPUT, targetOf } from './outbox.ts'
@@ -116,7 +117,7 @@ export class Submissions {
       const [{ sender, store: { names: { salt } } }, full] = [desk, desk.refusal('sent')]
       if (full !== undefined) { throw toReachError(full) }
       parcel.line &&= digest(salt, order)
-      const id = ref === undefined ? this.newId(onDisk) : `d${digest(salt, capability, ref)}`
+      const id = ref === undefined ? this.newId(onDisk) : NAMED + digest(salt, capability, ref)
       return { stored: sender.submit({ id, target, wanted, reliability, callback: then, label, parcel }, ref !== undefined, once !== undefined) }
     })
     this.turn = queued.catch(() => {})
@@ -131,6 +132,6 @@ export class Submissions {
   /** Ids rise, so that each lands at the end of the store's index, however large that is. The rest cannot be guessed. */
   private newId (onDisk: boolean): string {
     this.lastStamp = Math.max(this.lastStamp + 1, Math.floor(this.parts.clock.now()) * 1000)
-    return `${onDisk ? 'd' : 'm'}${this.lastStamp.toString(36).padStart(11, '0')}${this.parts.tracer.ids.next().slice(0, 16)}`
+    return `${onDisk ? 'd' : 'm'}${stamp(this.lastStamp)}${this.parts.tracer.ids.next().slice(0, 16)}`
   }
 }

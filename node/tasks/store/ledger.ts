@@ -1,4 +1,5 @@
 import { Pages } from './pages.ts'
+import { NAMED, rankOf } from './ranks.ts'
 import { marks, query, runs } from './sql.ts'
 import type { Packing } from './packing.ts'
 import type { TaskRecord } from './records.ts'
@@ -6,7 +7,7 @@ import type { Sql, Value } from './sql.ts'
 
 type Row = [id: string, due: number, tell: number | null, record: Uint8Array]
 
-const COLUMNS = ['queue', 'due', 'tell', 'line', 'seq', 'claim', 'record']
+const COLUMNS = ['queue', 'due', 'tell', 'line', 'seq', 'claim', 'place', 'record']
 const REPLACE = COLUMNS.map(column => `${column} = excluded.${column}`).join(', ')
 
 export interface Due<Task> {
@@ -108,9 +109,11 @@ export class Ledger<Task extends TaskRecord> {
       const values: Value[] = []
       for (const task of run) {
         this.pages.spill(task)
-        values.push(task.id, task.queue, task.due, task.tell ?? null, task.seq === undefined ? null : task.line ?? null, task.seq ?? null, task.claim ?? null, this.packing.write(task))
+        // Only an id that holds no time needs the index of places.
+        const place = task.id.startsWith(NAMED) ? rankOf(task) : null
+        values.push(task.id, task.queue, task.due, task.tell ?? null, task.seq === undefined ? null : task.line ?? null, task.seq ?? null, task.claim ?? null, place, this.packing.write(task))
       }
-      yield { text: `INSERT INTO ${this.table} VALUES ${marks(run.length, '(?,?,?,?,?,?,?,?)')} ON CONFLICT (id) DO UPDATE SET ${REPLACE}`, values }
+      yield { text: `INSERT INTO ${this.table} VALUES ${marks(run.length, '(?,?,?,?,?,?,?,?,?)')} ON CONFLICT (id) DO UPDATE SET ${REPLACE}`, values }
     }
     this.unsaved.clear()
     yield * this.pages.save()

@@ -5,11 +5,12 @@ import type { Driver, Sql } from './sql.ts'
 /** Append only: the stored version is how many of these have run. */
 const MIGRATIONS: Array<(types: Driver['types']) => string[]> = [
   ({ bytes, name, keyed }) => ['reach_outbox', 'reach_inbox'].flatMap(table => [
-    `CREATE TABLE ${table} (id ${name} PRIMARY KEY, queue ${name} NOT NULL, due FLOAT NOT NULL, tell FLOAT, line ${name}, seq FLOAT, claim ${name}, record ${bytes} NOT NULL) ${keyed}`,
+    `CREATE TABLE ${table} (id ${name} PRIMARY KEY, queue ${name} NOT NULL, due FLOAT NOT NULL, tell FLOAT, line ${name}, seq FLOAT, claim ${name}, place ${name}, record ${bytes} NOT NULL) ${keyed}`,
     `CREATE INDEX ${table}_due ON ${table} (queue, due, id)`,
     `CREATE INDEX ${table}_tell ON ${table} (tell, id) WHERE tell IS NOT NULL`,
     `CREATE INDEX ${table}_line ON ${table} (line, seq) WHERE line IS NOT NULL`,
     `CREATE INDEX ${table}_claim ON ${table} (claim) WHERE claim IS NOT NULL`,
+    `CREATE INDEX ${table}_place ON ${table} (place) WHERE place IS NOT NULL`,
     `CREATE TABLE ${table}_pages (id ${name}, first FLOAT, body ${bytes} NOT NULL, PRIMARY KEY (id, first)) ${keyed}`
   ]),
   ({ name, keyed }) => [

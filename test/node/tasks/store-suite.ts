@@ -123,6 +123,18 @@ export function storeSuite (store: () => string | undefined): void {
     expect(await outcome('open', 1, { key: 'k' })).to.equal(3)
   })
 
+  it('lists tasks newest first, a page at a time, whether or not they have a ref', async () => {
+    const ids: string[] = []
+    for (const n of range(8)) {
+      const began = Date.now()
+      await until(() => Date.now() > began + 2)
+      ids.unshift((await shop.submit('listed', n, n % 3 === 0 ? {} : { ref: `r${n}` })).id)
+    }
+
+    const page = async (before?: string): Promise<string[]> => (await shop.tasks.list({ capability: 'listed', limit: 3, before })).map(({ id }) => id)
+    expect([await page(), await page(ids[2]), await page(ids[4])]).to.deep.equal([ids.slice(0, 3), ids.slice(3, 6), ids.slice(5)])
+  })
+
   it('opens the first task for a repeated ref', async () => {
     const [first, second] = await Promise.all([shop.submit('later', 1, { ref: 'r' }), shop.submit('later', 1, { ref: 'r' })])
     expect(second.id).to.equal(first.id)
