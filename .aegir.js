@@ -20,7 +20,8 @@ export default {
   },
   test: {
     target: ['node'],
-    files: ['dist/test/{protocols,node,bootstrap,sim,cli,docs,security}/**/*.spec.js'],
+    // The longest files start first, so that none is left running alone at the end.
+    files: ['dist/test/sim/**/*.spec.js', 'dist/test/docs/**/*.spec.js', 'dist/test/{cli,bootstrap,security,node,protocols}/**/*.spec.js'],
     // aegir asks Node to strip types, which Node 20 cannot do. The tests run compiled.
     before: () => ({ env: { NODE_OPTIONS: '' } })
   }
