@@ -72,10 +72,11 @@ export function hubBeside (): LocalHub {
 
 /** The hub that the settings name, or else the one beside us. A local hub's token goes to that hub's URL alone. */
 export function findHub ({ url, token, caFile, certFile, keyFile }: Settings, signal: AbortSignal): HubClient {
-  const base = url?.replace(/\/+$/, '') ?? hubBeside().url
+  const beside = url === undefined ? hubBeside() : undefined
+  const base = url?.replace(/\/+$/, '') ?? beside?.url
   if (base === undefined) { throw new ReachError('UNREACHABLE', 'the hub on this host has no HTTP side: it was started with `http: false`.') }
   const { storage } = systemPlatform()
-  const local = url === undefined ? hubBeside() : localHubs(storage).find(hub => hub.url === base)
+  const local = beside ?? localHubs(storage).find(hub => hub.url === base)
   const known = token ?? local?.token
   if (known === undefined) { throw new ReachError('INVALID_CONFIG', `the hub at ${base} needs its token, as REACH_TOKEN or --token. \`reach token\` prints it, beside the hub.`) }
   const tls = base.startsWith('https') ? readTls(storage, { ca: caFile, cert: certFile, key: keyFile }) : {}

@@ -101,16 +101,20 @@ export class Watchtower {
     this.webhook?.post(isSpeaker ? changed : [])
     this.isUnsaved ||= changed.length > 0
     this.save()
-    for (const hub of federation.linked) { this.share(hub) }
+    this.share(federation.linked)
   }
 
-  private share (hub: string): void {
+  private share (hubs: string[]): void {
+    if (hubs.length === 0) { return }
     const { clock, member } = this.parts
     const concerns = this.board.own
-    const [text, last] = [concerns.map(({ id }) => id).join(), this.shared.get(hub)]
-    if (last?.text === text && clock.monotonic() - last.at < REPEAT) { return }
-    this.shared.set(hub, { text, at: clock.monotonic() })
-    member.services.request(hub, SHARE_ALERTS, { concerns, webhook: this.webhook?.digest }).catch(() => this.shared.delete(hub))
+    const text = concerns.map(({ id }) => id).join()
+    for (const hub of hubs) {
+      const last = this.shared.get(hub)
+      if (last?.text === text && clock.monotonic() - last.at < REPEAT) { continue }
+      this.shared.set(hub, { text, at: clock.monotonic() })
+      member.services.request(hub, SHARE_ALERTS, { concerns, webhook: this.webhook?.digest }).catch(() => this.shared.delete(hub))
+    }
   }
 
   private save (): void {

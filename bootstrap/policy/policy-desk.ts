@@ -32,7 +32,7 @@ export class PolicyDesk {
   review (policy: PolicyBody): PolicyReview {
     const { invites, service: { directory } } = this.parts
     const invited = invites.book.list()
-    const members = [...directory.entries.values()].map(({ card }) => card.credential)
+    const members = directory.credentials
     const fixed = [...invited.filter(({ name }) => !isPattern(name)), ...members.filter(({ named }) => named)]
     const claimed = invited.flatMap(({ name, tenant, state, attestation }) => attestation?.givesName === true && state === 'open' ? [{ name, tenant: attestation.givesTenant ? undefined : tenant }] : [])
     return { warnings: warningsOf(policy, { fixed, claimed, tenants: new Set([...invited, ...members].map(({ tenant }) => tenant)) }) }

@@ -78,6 +78,10 @@ export class Cache {
     return this.byTenant.get(tenant)?.get(capability)
   }
 
+  rosterFor (tenant: string, capability: string): Roster {
+    return this.roster(tenant, capability) ?? this.addRoster(tenant, capability)
+  }
+
   addRoster (tenant: string, capability: string): Roster {
     if (this.all.size >= MAX_INTERESTS) { this.evictRoster() }
     const roster = new Roster(tenant, capability)

@@ -138,7 +138,7 @@ export class Claims {
 
   private roster (key: string): Roster {
     const { discovery: { cache }, identity: { credential: { tenant } } } = this.parts
-    return cache.roster(tenant, key) ?? cache.addRoster(tenant, key)
+    return cache.rosterFor(tenant, key)
   }
 }
 

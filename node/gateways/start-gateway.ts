@@ -8,7 +8,6 @@ import { checkSettings, settings } from '../options.ts'
 import { logEvents, loggerSetting } from '../telemetry/log.ts'
 import { startGuestAgent, startOwnAgent } from './agents.ts'
 import { Bodies } from './core/bodies.ts'
-import { Caller } from './core/caller.ts'
 import { Entrance } from './core/entrance.ts'
 import { fetchHandler } from './core/fetch-side.ts'
 import { nodeListener, upgradeListener } from './core/node-side.ts'
@@ -22,7 +21,7 @@ import { HealthDoor } from './http/health.ts'
 import { sdkDoors } from './sdk-doors.ts'
 import { gatewayShape } from './settings.ts'
 import { SocketDoor } from './socket/door.ts'
-import type { Door, DoorParts } from './core/door.ts'
+import type { Door } from './core/door.ts'
 import type { Gateway, GatewayOptions } from './interface.ts'
 import type { HttpSide } from '../http/listen.ts'
 import type { Agent } from '../index.ts'
@@ -49,12 +48,6 @@ export const gatewayOptions = settings({
 
 const stopOptions = settings({ grace: z.number().nonnegative().or(z.literal(Infinity)).default(DEFAULT_GRACE) })
 
-export interface RunningGateway extends Gateway {
-  /** For a door that has no requests to authenticate, such as one on standard input: the holder of the gateway's own token. */
-  readonly owner: Caller
-  readonly parts: DoorParts
-}
-
 export async function agentFor (given: GatewayOptions, platform: Platform): Promise<Agent> {
   const own = Object.entries(given).filter(([key, value]) => value !== undefined && (key === 'name' || key in agentShape))
   if (given.agent === undefined) { return startOwnAgent('gateway', { ...Object.fromEntries(own), logger: given.logger }, platform) }
@@ -63,7 +56,7 @@ export async function agentFor (given: GatewayOptions, platform: Platform): Prom
 }
 
 /** Builds a gateway from its parts, on any platform. */
-export async function startGateway (given: GatewayOptions, platform: Platform): Promise<RunningGateway> {
+export async function startGateway (given: GatewayOptions, platform: Platform): Promise<Gateway> {
   const options = checkSettings(gatewayOptions, given, 'createGateway')
   const { port, host = '127.0.0.1', hosts = [], origins = [], callers = [], basePath = '', maxBody = 64 * MiB, resumeWindow = RESUME_WINDOW, publicUrl, logger } = options
   const { clock, random } = platform
@@ -118,8 +111,6 @@ export async function startGateway (given: GatewayOptions, platform: Platform): 
     agent,
     token,
     url: side && side.url + basePath,
-    owner: new Caller(agent, tokens.owner),
-    parts,
     fetch: fetchHandler(entrance, traffic),
     listener,
     upgrade,

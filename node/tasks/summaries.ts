@@ -69,8 +69,9 @@ export async function listTasks (store: Store, { side, state, capability, label,
       let [below, count] = [belowRank, 0]
       while (count < limit) {
         const page = await read(name, range, below)
-        count += page.filter(matches).length
-        found.push(...page.filter(matches))
+        const kept = page.filter(matches)
+        count += kept.length
+        found.push(...kept)
         if (page.length < PAGE) { break }
         below = rankOf(page[PAGE - 1])
       }

@@ -34,7 +34,7 @@ export class Listing {
   async search (side: Side, root: string, found: (card: Card) => void, watch: boolean): Promise<void> {
     const { cache, finder } = this.discovery
     const report = ({ card, presence }: Known): void => { if (presence === 'online') { found(card) } }
-    const rosters = keysToSearch(side, root).map((key): Roster => cache.roster(this.tenant, key) ?? cache.addRoster(this.tenant, key))
+    const rosters = keysToSearch(side, root).map((key): Roster => cache.rosterFor(this.tenant, key))
     try {
       await Promise.all(rosters.map(async roster => finder.lookUp(Object.assign(roster, { used: true, onListed: watch ? report : undefined }))))
     } finally {

@@ -73,14 +73,9 @@ export class Caller {
     return this.verbs.ask(text, input, { ...this.sending(options), onRoute }).catch(err => discreet(err, text))
   }
 
-  /** It asks the hub, so keep the list until `onCapabilities` says that it has changed. */
+  /** It asks the hub, so keep the list until the agent's next `catalog` event. */
   async capabilities (options?: MatchOptions): Promise<CapabilityInfo[]> {
     return (await this.agent.capabilities(this.placed(options))).filter(({ name }) => this.rights.allows('call', name))
-  }
-
-  /** Once `capabilities` has been called, tells whenever its answer may have changed. Returns a function that stops listening. */
-  onCapabilities (listener: () => void): () => void {
-    return this.agent.on('catalog', () => { listener() })
   }
 
   async submit (capability: string, input?: unknown, { key, order, ref, once, label, ...options }: SubmitOptions = {}): Promise<Task> {

@@ -29,12 +29,11 @@ function tokenOf (inbound: Inbound): string | undefined {
 
 /** Says which caller a bearer token stands for. */
 export class Tokens {
-  readonly owner = new Rights('owner')
   private readonly known = new Map<string, Identified>()
   private readonly issuers: Array<{ caller: CallerOptions, verifier: JwtVerifier }> = []
 
   constructor (token: string, callers: CallerOptions[], platform: Platform, private readonly events: Events) {
-    this.known.set(digest(token), { rights: this.owner })
+    this.known.set(digest(token), { rights: new Rights('owner') })
     for (const caller of callers) {
       if (caller.jwt !== undefined) { this.issuers.push({ caller, verifier: new JwtVerifier(caller.jwt, platform) }) }
       if (caller.token === undefined) { continue }

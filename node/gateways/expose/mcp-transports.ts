@@ -1,9 +1,9 @@
-import { createRequire } from 'node:module'
 import { Client, ProtocolError, SSEClientTransport, StreamableHTTPClientTransport, isJSONRPCRequest } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { quote } from '../../../protocols/field-path.ts'
 import { KiB, MAX_VALUE_BYTES } from '../../../protocols/limits.ts'
 import { ReachError, codeOf, messageOf } from '../../../protocols/reach-error.ts'
+import { VERSION } from '../../version.ts'
 import { confinedFetch } from './confined-fetch.ts'
 import type { McpUpstream } from './interface.ts'
 import type { Keeper } from './upstream.ts'
@@ -17,8 +17,6 @@ export const STREAM_ENDED = -31_999
 const LAST_WORDS = 2 * KiB
 const LONGEST_LINE = 64 * KiB
 
-const { version } = createRequire(import.meta.url)('agent-reach/package.json') as { version: string }
-
 /** Left alone, a request whose stream is cut waits for its timeout. The client ignores this error for one that was answered. */
 class WatchfulTransport extends StreamableHTTPClientTransport {
   override async send (...[message, options]: Parameters<StreamableHTTPClientTransport['send']>): Promise<void> {
@@ -29,7 +27,7 @@ class WatchfulTransport extends StreamableHTTPClientTransport {
 }
 
 async function open (transport: Transport, mode: 'legacy' | 'auto', { signal, check }: Keeper): Promise<Client> {
-  const client = new Client({ name: 'agent-reach', version }, {
+  const client = new Client({ name: 'agent-reach', version: VERSION }, {
     versionNegotiation: { mode },
     listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged: check } }
   })

@@ -125,7 +125,7 @@ export class Destinations {
 
   private get roster (): Roster {
     const { cache } = this.parts.discovery
-    return Object.assign(cache.roster(this.wanted.tenant, this.capability) ?? cache.addRoster(this.wanted.tenant, this.capability), { used: true })
+    return Object.assign(cache.rosterFor(this.wanted.tenant, this.capability), { used: true })
   }
 
   /** What the policy in force has said so far. */

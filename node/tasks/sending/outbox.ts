@@ -47,7 +47,7 @@ export function * add (tx: Tx, { id, target, wanted, reliability, callback, labe
 
 export function * checkRepeat (tx: Tx, first: Sent, { parcel }: Submission): Sql {
   const { input } = decode((yield * tx.outbox.pages.parcelsOf([first])).get(first.id) as Uint8Array) as Parcel
-  if (digest(decode(input)) !== digest(decode(parcel.input))) { throw toReachError(keyReused(first.capability)) }
+  if (Buffer.compare(input, parcel.input) !== 0 && digest(decode(input)) !== digest(decode(parcel.input))) { throw toReachError(keyReused(first.capability)) }
 }
 
 /** Lets the next in a line choose its store, now that the one ahead has one, or has ended. */
