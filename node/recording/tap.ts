@@ -94,7 +94,9 @@ export function tapAgent<Cause> (agent: Agent, tap: Tap<Cause>): Agent {
   const tapProvider = <Target extends Agent | Outreach>(target: Target, shows?: Record<string, unknown>): Target => tapVerbs(target, () => causes.getStore(), {
     ...shows,
     provide (name: string, ...rest: unknown[]) {
-      const [options, handler] = rest.length === 1 ? [{}, rest[0]] : [rest[0] ?? {}, rest[1]]
+      const [given, handler] = rest.length === 1 ? [{}, rest[0]] : [rest[0] ?? {}, rest[1]]
+      // The provider sees only the wrapper, which is no generator function.
+      const options = types.isGeneratorFunction(handler) && typeof given === 'object' ? { ...given, streams: (given as { streams?: unknown }).streams ?? true } : given
       return (target.provide as Method)(name, tap.providing?.(name, options) ?? options, tapHandler(handler))
     }
   })

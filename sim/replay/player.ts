@@ -100,6 +100,9 @@ export class Player implements Tap<Episode> {
       yield * relayed?.items.map(item => cause?.read(item)) ?? [only]
       if (relayed?.error !== undefined) { throw toReachError(failureFromWire(fromRecorded(relayed.error), 'HANDLER_FAILED')) }
     }
-    return Object.assign(value.then(only => relayed === undefined ? only : items()), { [Symbol.asyncIterator]: items })
+    const answer = value.then(only => relayed === undefined ? only : items())
+    // A handler that iterates hears of a failure there, and never awaits this.
+    answer.catch(() => {})
+    return Object.assign(answer, { [Symbol.asyncIterator]: items })
   }
 }

@@ -34,7 +34,10 @@ describe('record and replay', function () {
     await caller.call('count')
     for (const input of [{ bytes: new Uint8Array([1, 2]), at: new Date(5), big: 2n ** 70n, nan: NaN }, { $bytes: 'not a tag' }]) { await caller.call('gather', input, { session: 'visit' }) }
     for (const capability of ['echo', 'numbers']) { await caller.call('pass', capability) }
+    await failure(caller.call('relay'), 'HANDLER_FAILED', 'down')
     await (await caller.submit('job', null, { key: 'once' })).result()
+    // So that none of the call's short time goes to a lookup.
+    await caller.find('hang')
     await failure(caller.call('hang', null, { timeout: 500 }), 'TIMEOUT')
     await caller.call('size', 'x'.repeat(2 * MiB))
     await caller.broadcast('news.today', 'rain')
@@ -54,7 +57,7 @@ describe('record and replay', function () {
     const { replayed } = await shell.json<ReplayResult>(['replay', file, PROGRAM])
 
     expect(replayed.flatMap(({ differences }) => differences)).to.deep.equal([])
-    expect(replayed.filter(({ skipped }) => skipped === undefined).map(({ name }) => name)).to.deep.equal(['login', 'login', 'login', 'count', 'gather', 'gather', 'pass', 'pass', 'job', 'hang', 'news.today'])
+    expect(replayed.filter(({ skipped }) => skipped === undefined).map(({ name }) => name)).to.deep.equal(['login', 'login', 'login', 'count', 'gather', 'gather', 'pass', 'pass', 'relay', 'job', 'hang', 'news.today'])
     expect(replayed.find(({ name }) => name === 'size')?.skipped).to.include('left a value out')
     expect([liveRuns, statSync(file).size, shell.hub.agents().length]).to.deep.equal([runs, size, members])
   })
@@ -80,9 +83,14 @@ describe('record and replay', function () {
 
   it('says why when the range is empty, the file is no recording, or the program is elsewhere', async () => {
     const said = await Promise.all([[file, PROGRAM, '--until', '2001-01-01'], [PROGRAM], [file]].map(async args => (await shell.run(['replay', ...args])).stderr))
-    expect(said[0]).to.include('It holds 12 calls and messages')
+    expect(said[0]).to.include('It holds 13 calls and messages')
     expect(said[1]).to.include('is not a recording')
     expect(said[2]).to.include('Name the module that makes the agent')
+  })
+
+  it('still says of a recorded generator that it streams', async () => {
+    const found = await (await shell.agent('seeker')).find('count')
+    expect(found.map(({ streams }) => streams)).to.deep.equal([true])
   })
 
   it('keeps a recording within its size', async () => {
