@@ -4,6 +4,8 @@ export const SECOND = 1000
 export const MINUTE = 60 * SECOND
 export const HOUR = 60 * MINUTE
 export const DAY = 24 * HOUR
+/** Node fires a longer timer at once. */
+export const LONGEST_TIMER = 2 ** 31 - 1
 
 export const DIAL_TIMEOUT = 3 * SECOND
 export const CALL_TIMEOUT = 5 * MINUTE

@@ -10,6 +10,10 @@ export const RELIABILITIES = ['critical', 'durable', 'acknowledged', 'once', 'be
 export type TaskState = typeof TASK_STATES[number]
 export type Reliability = typeof RELIABILITIES[number]
 
+export function hasEnded (state: TaskState): boolean {
+  return state === 'succeeded' || state === 'failed' || state === 'cancelled' || state === 'dead'
+}
+
 /** How long an ended task, its key and a letter are kept. */
 export const TASK_LIFE = 3 * DAY
 /** A task's values travel inside a message, which is itself one value. */

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { listSetting, pathSetting, settings } from '../options.ts'
+import { isLoopbackHost } from '../stack/addresses.ts'
 import { claimRules } from './claims.ts'
 import type { ClaimRules } from './claims.ts'
 
@@ -24,7 +25,7 @@ export interface JwtOptions extends ClaimRules {
 export function isSafeUrl (text: string): boolean {
   if (!URL.canParse(text)) { return false }
   const { protocol, hostname } = new URL(text)
-  return protocol === 'https:' || (protocol === 'http:' && /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname))
+  return protocol === 'https:' || (protocol === 'http:' && isLoopbackHost(hostname.replace(/^\[|\]$/g, '')))
 }
 
 const REQUIRE_RULE = 'must say whom to admit, as in { repository_owner: acme }, since an issuer may vouch for the public. To admit all whom it vouches for, write { sub: "*" }'

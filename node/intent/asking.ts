@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { EXPLAIN_INTENT } from '../../protocols/catalog.ts'
+import { LONGEST_TIMER } from '../../protocols/limits.ts'
 import { capabilityName, plainName } from '../../protocols/names.ts'
 import { ReachError, codeOf } from '../../protocols/reach-error.ts'
 import { Encoded, INPUT, decode, encode } from '../../protocols/value/codec.ts'
@@ -15,11 +16,8 @@ import type { OpenSpan } from '../../protocols/trace.ts'
 import type { Parent, Verbs } from '../calling/verbs.ts'
 import type { AskOptions } from '../interface.ts'
 
-/** Longer waits overflow a timer. */
-const LONGEST = 2 ** 31 - 1
-
 const verdictShape = { thresholds: thresholdsSchema.optional(), fallback: z.union([capabilityName, z.literal(false)], 'must be a capability\'s name, or false').optional() }
-const patience = z.number().positive().max(LONGEST).optional()
+const patience = z.number().positive().max(LONGEST_TIMER).optional()
 
 /** The options of `createAgent` that concern intents. */
 export const intentShape = {
@@ -124,7 +122,7 @@ export class Asking {
     const { clock, member: { stopped } } = this.parts
     const signals = [stopped, signal, parent?.signal].filter(one => one !== undefined)
     try {
-      return await answerWithin(clock, Math.min(timeout, LONGEST), signals, async joined => work(this.load(), joined))
+      return await answerWithin(clock, Math.min(timeout, LONGEST_TIMER), signals, async joined => work(this.load(), joined))
     } catch (cause) {
       if (stopped.aborted) { throw new ReachError('STOPPED', 'this agent has stopped.') }
       const aborted = signals.find(one => one.aborted)

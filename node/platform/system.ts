@@ -1,13 +1,11 @@
 import { randomBytes } from 'node:crypto'
 import { performance } from 'node:perf_hooks'
+import { LONGEST_TIMER } from '../../protocols/limits.ts'
 import { diskStorage } from './disk-storage.ts'
 import { stateHome } from './state-home.ts'
 import { tcpNetwork } from './tcp-network.ts'
 import type { Platform } from './platform.ts'
 import type { Clock, Timer } from '../../protocols/clock.ts'
-
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER = 2 ** 31 - 1
 
 function after (ms: number, callback: () => void): Timer {
   let timer: NodeJS.Timeout

@@ -32,10 +32,6 @@ export const ENDED = 'ended'
 export const DEAD = 'dead'
 const DEAD_LIFE = 30 * DAY
 
-export function hasEnded (state: TaskState): boolean {
-  return state === 'succeeded' || state === 'failed' || state === 'cancelled' || state === 'dead'
-}
-
 export function stateAfter (state: TaskState, [type]: Entry): TaskState {
   return STATE_AFTER.get(type) ?? state
 }

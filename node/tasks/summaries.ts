@@ -1,4 +1,5 @@
-import { DEAD, ENDED, hasEnded } from './history.ts'
+import { hasEnded } from '../../protocols/task.ts'
+import { DEAD, ENDED } from './history.ts'
 import { BEHIND } from './sending/outbox.ts'
 import { NAMED, rankOf } from './store/ranks.ts'
 import { FOLLOWING, IN_LINE } from './working/inbox.ts'

@@ -1,5 +1,5 @@
 import { HOUR, MINUTE, SECOND } from '../../protocols/limits.ts'
-import { hasEnded } from '../tasks/history.ts'
+import { hasEnded } from '../../protocols/task.ts'
 import { by, counter, histogram } from './exposition.ts'
 import type { Distribution, Metric } from './exposition.ts'
 import type { Events } from '../../protocols/events.ts'

@@ -1,10 +1,10 @@
 import { AsyncResource } from 'node:async_hooks'
+import { LONGEST_TIMER } from '../../protocols/limits.ts'
 import { Job } from './process.ts'
 import type { Scope } from './process.ts'
 
 /** A loop of immediates would hold time still for ever, so beyond this many they take time. */
 const FREE_IMMEDIATES = 10_000
-const LONGEST_TIMER = 2 ** 31 - 1
 
 export type TimerKind = 'timeout' | 'interval' | 'immediate'
 

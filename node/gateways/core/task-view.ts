@@ -1,6 +1,5 @@
-import type { ReachError, Task, TaskState } from '../../index.ts'
-
-const ENDS: TaskState[] = ['succeeded', 'failed', 'cancelled', 'dead']
+import { hasEnded } from '../../../protocols/task.ts'
+import type { ReachError, Task } from '../../index.ts'
 
 export interface TaskView extends Pick<Task, 'id' | 'capability' | 'state'> {
   value?: unknown
@@ -10,6 +9,6 @@ export interface TaskView extends Pick<Task, 'id' | 'capability' | 'state'> {
 /** A task as a client is shown it: once it has ended, with its outcome. */
 export async function viewTask (task: Task): Promise<TaskView> {
   const { id, capability, state } = task
-  const outcome = ENDS.includes(state) ? await task.result().then(value => ({ value: value ?? null }), (error: ReachError) => ({ error })) : {}
+  const outcome = hasEnded(state) ? await task.result().then(value => ({ value: value ?? null }), (error: ReachError) => ({ error })) : {}
   return { id, capability, state, ...outcome }
 }

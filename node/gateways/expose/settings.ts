@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { capability, jsonObject } from '../../../protocols/card.ts'
 import { CAPABILITY_RULE, capabilityName } from '../../../protocols/names.ts'
-import { callback, settings } from '../../options.ts'
+import { callback, listSetting, settings } from '../../options.ts'
 import { conversions } from '../../routing/adapters.ts'
 import type { Codec, ExposeOptions } from './interface.ts'
 
@@ -27,7 +27,7 @@ const url = z.string().refine(text => !/^[^/]*\/\/[^/?]*[{}]/.test(text), { erro
   .refine(text => new URL(text).username + new URL(text).password === '', 'must hold no user name or password. Send an Authorization header')
 
 function shapes ({ text, path, duration, codec }: Spelling): Record<typeof KINDS[number], z.ZodType> {
-  const several = { only: z.preprocess(value => typeof value === 'string' ? [value] : value, z.array(z.string().min(1)).min(1)).optional() }
+  const several = { only: listSetting(z.string().min(1)).optional() }
   const serverId = z.string().min(1).optional()
   const common = {
     ...capability.pick({ version: true, attributes: true, idempotent: true, weight: true, concurrency: true }).shape,

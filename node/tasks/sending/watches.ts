@@ -1,6 +1,6 @@
 import { raceSignal } from 'race-signal'
 import { ReachError } from '../../../protocols/reach-error.ts'
-import { hasEnded } from '../history.ts'
+import { hasEnded } from '../../../protocols/task.ts'
 import { Pump } from '../pump.ts'
 import type { Clock } from '../../../protocols/clock.ts'
 import type { Sent } from '../store/records.ts'
