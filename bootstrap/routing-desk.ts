@@ -1,11 +1,10 @@
-import { createRequire } from 'node:module'
 import { SECOND } from '../protocols/limits.ts'
 import { ROUTING_DOCUMENT, Vocabulary, routingRules } from '../protocols/routing-rules.ts'
+import { lazy } from './lazy.ts'
 import { LookAlikes } from './look-alikes.ts'
 import type { DirectoryService } from './directory-service.ts'
 import type { NameGroup, Routing } from './interface.ts'
 import type { Press } from './press.ts'
-import type * as RoutingFile from './routing-file.ts'
 import type { Member } from '../node/member/member.ts'
 import type { Storage } from '../node/platform/storage.ts'
 import type { Clock, Timer } from '../protocols/clock.ts'
@@ -22,9 +21,9 @@ export interface RoutingDeskParts {
   press: Press
 }
 
-/** From a path or a parsed object. The parsers are loaded only by a hub that is given one, and with `require`, which takes no virtual time. */
+/** From a path or a parsed object. */
 export function loadRouting (given: unknown, storage: Storage): Routing {
-  const { checkRouting, readRoutingFile } = createRequire(import.meta.url)('./routing-file.js') as typeof RoutingFile
+  const { checkRouting, readRoutingFile } = lazy('./routing-file.js')
   return typeof given === 'string' ? readRoutingFile(given, storage) : checkRouting(given)
 }
 

@@ -6,6 +6,7 @@ import type * as Connect from './stack/websocket/connect.ts'
 import type * as Listen from './stack/websocket/listen.ts'
 import type * as Workflow from './workflows/workflow.ts'
 import type * as Yaml from './yaml.ts'
+import type * as CircuitRelay from '@libp2p/circuit-relay-v2'
 import type * as Gossipsub from '@libp2p/gossipsub'
 import type * as Cel from '@marcbachmann/cel-js'
 import type * as OpenTelemetry from '@opentelemetry/api'
@@ -18,7 +19,6 @@ import type * as Re2 from 're2js'
 import type * as Semver from 'semver'
 
 interface Packages {
-  '@libp2p/gossipsub': typeof Gossipsub
   './http/health-side.js': typeof HealthSide
   './intent/asker.js': typeof Asker
   './recording/recorder.js': typeof Recorder
@@ -26,6 +26,8 @@ interface Packages {
   './stack/websocket/listen.js': typeof Listen
   './workflows/workflow.js': typeof Workflow
   './yaml.js': typeof Yaml
+  '@libp2p/circuit-relay-v2': typeof CircuitRelay
+  '@libp2p/gossipsub': typeof Gossipsub
   '@marcbachmann/cel-js': typeof Cel
   '@opentelemetry/api': typeof OpenTelemetry
   ajv: typeof Ajv
@@ -37,7 +39,10 @@ interface Packages {
   semver: typeof Semver
 }
 
-/** Loads a package that most agents never need. Unlike `import()`, it lets bad settings be refused at once, and takes no virtual time. */
-export function lazy<Name extends keyof Packages> (name: Name): Packages[Name] {
-  return createRequire(import.meta.url)(name)
+/** Loads modules on first use, from the file at `url`. Unlike `import()`, it lets bad settings be refused at once, and takes no virtual time. */
+export function lazyFrom<Modules> (url: string): <Name extends keyof Modules & string>(name: Name) => Modules[Name] {
+  return name => createRequire(url)(name)
 }
+
+/** Loads what most agents never need. */
+export const lazy = lazyFrom<Packages>(import.meta.url)

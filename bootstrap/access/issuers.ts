@@ -1,8 +1,7 @@
 import { hash } from 'node:crypto'
-import { createRequire } from 'node:module'
 import { unvouched } from '../../node/http/claims.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
-import type * as IssuerFile from './issuer-file.ts'
+import { lazy } from '../lazy.ts'
 import type { ClaimRules, Vouched } from '../../node/http/claims.ts'
 import type { Platform } from '../../node/platform/platform.ts'
 import type { Attestation, Proof, ProofSource } from '../../protocols/membership/attestation.ts'
@@ -27,9 +26,8 @@ export interface Proven extends Vouched {
 export class Issuers {
   private readonly all: Map<string, Issuer>
 
-  /** The verifiers are loaded only by a hub that has issuers. */
   constructor (given: unknown, platform: Platform) {
-    this.all = given === undefined ? new Map() : (createRequire(import.meta.url)('./issuer-file.js') as typeof IssuerFile).openIssuers(given, platform)
+    this.all = given === undefined ? new Map() : lazy('./access/issuer-file.js').openIssuers(given, platform)
   }
 
   /** What an invite under this issuer demands. */

@@ -1,17 +1,16 @@
-import { createRequire } from 'node:module'
 import { isPattern } from '../../protocols/names.ts'
 import { POLICY_DOCUMENT } from '../../protocols/policy.ts'
+import { lazy } from '../lazy.ts'
 import { warningsOf } from './warnings.ts'
 import type { PolicyReview } from './interface.ts'
-import type * as PolicyFile from './policy-file.ts'
 import type { Storage } from '../../node/platform/storage.ts'
 import type { PolicyBody } from '../../protocols/policy.ts'
 import type { Invites } from '../invites.ts'
 import type { RoutingDeskParts } from '../routing-desk.ts'
 
-/** From a path or the parsed object. As with the routing file, only a hub that is given one loads the parsers. */
+/** From a path or the parsed object. */
 export function loadPolicy (given: unknown, storage: Storage): PolicyBody {
-  return (createRequire(import.meta.url)('./policy-file.js') as typeof PolicyFile).readPolicy(given, storage)
+  return lazy('./policy/policy-file.js').readPolicy(given, storage)
 }
 
 /** The network's policy at a hub: it reviews and publishes it, and holds the directory to it. */

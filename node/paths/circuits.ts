@@ -1,6 +1,6 @@
-import { createRequire } from 'node:module'
 import { peerIdFromString } from '@libp2p/peer-id'
 import { MAX_CIRCUITS, MAX_INBOUND_CIRCUITS } from '../../protocols/relay.ts'
+import { lazy } from '../lazy.ts'
 import type { Stack } from '../stack/stack.ts'
 import type * as CircuitRelay from '@libp2p/circuit-relay-v2'
 import type { Connection, PeerId, Startable, Transport } from '@libp2p/interface'
@@ -59,11 +59,10 @@ export class Circuits {
     await (await this.started)?.stop()
   }
 
-  /** On first use, and with `require`, since virtual time cannot wait for an `import()`. */
   private async load (): Promise<CircuitTransport> {
     this.stopped.throwIfAborted()
     if (this.started === undefined) {
-      const { circuitRelayTransport } = createRequire(import.meta.url)('@libp2p/circuit-relay-v2') as typeof CircuitRelay
+      const { circuitRelayTransport } = lazy('@libp2p/circuit-relay-v2')
       const components = steeredComponents(this.stack, this.best) as CircuitRelay.CircuitRelayTransportComponents
       const transport = this.transport = circuitRelayTransport({ maxInboundStopStreams: MAX_INBOUND_CIRCUITS })(components) as CircuitTransport
       this.started = Promise.resolve(transport.start()).then(() => transport)
