@@ -33,13 +33,10 @@ export function checkScope (context: Context, scope: Scope): void {
 /** `any` asks only for a token that is in force. */
 type Need = Scope | 'any'
 
-/** Put it before a route's handler, where the default is not right: `read` for GET, and `admin` for all else. */
+/** Marks a route for `requireScopes`. Put it first, where the default is not right: `read` for GET, and `admin` for all else. */
 export function needs (scope: Need): MiddlewareHandler {
-  const check: MiddlewareHandler = async (context, next) => {
-    if (scope !== 'any') { checkScope(context, scope) }
-    return next()
-  }
-  return Object.assign(check, { scope })
+  const mark: MiddlewareHandler = async (_, next) => next()
+  return Object.assign(mark, { scope })
 }
 
 function scopeOf (context: Context): Need {
@@ -60,10 +57,13 @@ export function requireScopes ({ tokens, actor, events }: ScopeParts): Middlewar
       if (tokens.holder(given ?? '') === undefined) { throw new ReachError('DENIED', 'the token was revoked.') }
       return actor.as(by, work)
     })
-    await needs(scope)(context, next).catch((err: Error) => {
-      context.error = err
-      context.res = errorReply(err)
-    })
+    try {
+      if (scope !== 'any') { checkScope(context, scope) }
+      await next()
+    } catch (err) {
+      context.error = err as Error
+      context.res = errorReply(context.error)
+    }
     const { error, req: { method, path } } = context
     if (error instanceof ReachError && error.details.reason === 'scope') { events.refuse('http scope') }
     if (context.res.status === 403 || (scope !== 'read' && scope !== 'any' && method !== 'GET')) { events.emit('change', { kind: 'request', action: `${method} ${path}`, by, error }) }
