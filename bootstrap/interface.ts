@@ -2,21 +2,21 @@ import type { AuditQuery, AuditReport, HubTokens, InviteQuery, InviteReport, Iss
 import type { ProbeReport } from './alerts/prober.ts'
 import type { RetiredHub, RetireOptions, RootKeys } from './keys-interface.ts'
 import type { HubPolicy, Policy } from './policy/interface.ts'
+import type { AgentReport, CapabilityReport, HubStatus } from './status-interface.ts'
 import type { HubTelemetry } from './telemetry/interface.ts'
 import type { AuditOptions } from '../node/audit/audit-log.ts'
 import type { HttpAccess } from '../node/http/settings.ts'
-import type { ProofOptions } from '../node/identity/proof-files.ts'
 import type { Adapter, Observable, TelemetryOptions } from '../node/interface.ts'
 import type { TaskDetail, TaskQuery, TaskSummary } from '../node/tasks/interface.ts'
 import type { Alert } from '../protocols/alerts.ts'
-import type { Capability } from '../protocols/card.ts'
 import type { IntentExplanation, IntentQuery } from '../protocols/catalog.ts'
-import type { Presence } from '../protocols/directory.ts'
 import type { EventMap, Listener } from '../protocols/events.ts'
 import type { CachedCapability, Explanation, RouteQuery } from '../protocols/routing.ts'
 
 export type { Alert, ProbeReport }
 export type * from './access/interface.ts'
+export type * from './relay/interface.ts'
+export type * from './status-interface.ts'
 export type * from './telemetry/interface.ts'
 export type * from './keys-interface.ts'
 export type { Trial } from './trials/terms.ts'
@@ -58,41 +58,6 @@ export interface Routing {
   vocabulary?: string[]
 }
 
-export interface NameGroup {
-  tenant: string
-  names: string[]
-}
-
-export interface RelayOptions extends TelemetryOptions, Pick<HubOptions, 'announce' | 'relayRate'>, ProofOptions {
-  /** From `hub.invite({ relay: true })`. Default: `REACH_INVITE`. It is not needed after the first start. */
-  invite?: string
-  /** Default: `relay`. */
-  name?: string
-  /** Default: port 8503 on every interface. */
-  listen?: string | string[]
-  /** Default: a folder under `REACH_HOME`. False keeps everything in memory. */
-  dataDir?: string | false
-}
-
-export interface RelayLoad {
-  /** Members that can be reached through it. */
-  reservations: number
-  circuits: number
-}
-
-export interface Relay extends Observable, AsyncDisposable {
-  /** Its peer id. */
-  readonly id: string
-  /** Where members dial. */
-  readonly addresses: string[]
-  /** Its HTTP side. Empty unless it was given `http`. */
-  readonly url: string
-  status(): RelayLoad & Pick<HubStatus, 'refusals'>
-  /** Returns a function that stops listening. */
-  on<Event extends keyof EventMap>(event: Event, listener: Listener<Event>): () => void
-  stop(): Promise<void>
-}
-
 export interface InviteOptions {
   /** The name that it admits, where `*` stands for any text. An exact name is reserved from then on. Default: any. */
   name?: string
@@ -124,65 +89,6 @@ export interface RevokedMember {
 export interface RevokedInvite extends InviteReport {
   /** Those that were revoked with it. */
   members: RevokedMember[]
-}
-
-export interface AgentReport {
-  id: string
-  name: string
-  tenant: string
-  roles: string[]
-  state: Presence
-  /** The hub that it last joined. */
-  hub: string
-  /** When the state last changed. */
-  since: string
-  addresses: string[]
-  capabilities: string[]
-  /** Only for a provider that has joined this hub. */
-  probe?: ProbeReport
-}
-
-export type RelayReport = Pick<AgentReport, 'id' | 'name' | 'state' | 'addresses'>
-
-export interface CapabilityReport extends Omit<Capability, 'attributes' | 'version' | 'unwell'> {
-  tenant: string
-  providers: Array<{ id: string, name: string, version?: string, attributes: Record<string, unknown> }>
-}
-
-export interface HubReport {
-  id: string
-  addresses: string[]
-  connected: boolean
-}
-
-export interface HubStatus {
-  id: string
-  network: string
-  addresses: string[]
-  /** In milliseconds. */
-  uptime: number
-  members: number
-  revoked: number
-  holdsRootKey: boolean
-  /** In the whole network. */
-  agents: Record<Presence, number>
-  /** How many of those are joined to this hub. */
-  joined: number
-  /** The network's other hubs. */
-  hubs: HubReport[]
-  /** The relays that are not hubs. */
-  relays: RelayReport[]
-  /** The agents that keep the directory going when no hub is left. */
-  dhtServers: string[]
-  capabilities: number
-  /** Capability names that seem to mean the same. None with a vocabulary. */
-  lookAlikes: NameGroup[]
-  /** Names that members provide and hubs do not list. */
-  outsideVocabulary: NameGroup[]
-  /** What it carries as a relay. */
-  relay: RelayLoad
-  /** How much each bound has turned away. */
-  refusals: Record<string, number>
 }
 
 /** The agent that holds a task. */
