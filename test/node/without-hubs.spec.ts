@@ -1,8 +1,5 @@
-import { once } from 'node:events'
-import { createServer } from 'node:net'
-import { multiaddr } from '@multiformats/multiaddr'
 import { expect } from 'aegir/chai'
-import { toEndpoint } from '../../node/stack/addresses.ts'
+import { holdPort } from '../fixtures/loopback.ts'
 import { TestNetwork } from '../fixtures/network.ts'
 import { failure, range, until } from '../fixtures/outcomes.ts'
 import type { Hub } from '../../bootstrap/index.ts'
@@ -51,12 +48,10 @@ describe('with every hub dead', () => {
 
   it('an agent that restarts finds a server that has moved to another port meanwhile', async () => {
     const [before, caller] = await start(2)
-    const { port } = toEndpoint(multiaddr(hub.agents().find(({ id }) => id === before.id)?.addresses[0]))
+    const address = hub.agents().find(({ id }) => id === before.id)?.addresses[0]
     await hub.stop()
     await before.stop()
-    const squatter = createServer(socket => socket.destroy()).listen(port, '127.0.0.1')
-    network.onStop(async () => { squatter.close() })
-    await once(squatter, 'listening')
+    await holdPort(network, address)
     const provider = await network.agent(before.name, { invite: undefined })
     await provider.provide('ping', () => 'pong')
     await caller.stop()
