@@ -1,6 +1,7 @@
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { expect } from 'aegir/chai'
 import { HeldHandler } from '../fixtures/held-handler.ts'
+import { holdPort } from '../fixtures/loopback.ts'
 import { REVISIONS, TestMcpClient } from '../fixtures/mcp-client.ts'
 import { LOOPBACK } from '../fixtures/network.ts'
 import { until } from '../fixtures/outcomes.ts'
@@ -25,6 +26,7 @@ describe('reach gateway --mcp-stdio', () => {
     await Promise.all([provider.provide('echo', input => input), provider.provide('slow', held.handler)])
     const listen = away.addresses.map(address => address.replace(/\/p2p\/.*/, ''))
     await away.stop()
+    const release = await holdPort(shell, listen[0])
     const clients = await Promise.all(REVISIONS.map(async (revision, index) => launch(revision, '--invite', invite, '--name', `mcp-${index}`)))
     await Promise.all(clients.map(async client => {
       await client.watchTools()
@@ -32,9 +34,10 @@ describe('reach gateway --mcp-stdio', () => {
       expect(JSON.stringify(await client.callTool({ name: 'echo' }))).to.include('has not joined')
     }))
 
+    await release()
     await shell.startHub({ listen })
     await Promise.all(clients.map(async client => {
-      for (let heard = 0; heard === 0 || !(await client.toolNames()).includes('slow'); heard = client.changes) { await until(() => client.changes > heard) }
+      await client.toldOf(names => names.includes('slow'))
       expect((await client.callTool({ name: 'echo', arguments: { a: 1 } })).structuredContent).to.deep.equal({ a: 1 })
     }))
     const cancel = new AbortController()

@@ -6,6 +6,7 @@ import { gather } from './gather.ts'
 import { McpSessions } from './sessions.ts'
 import { ToolServer } from './tool-server.ts'
 import { Toolbox } from './toolbox.ts'
+import { untilLapse } from './until-lapse.ts'
 import type { McpOptions } from './interface.ts'
 import type { Access, ToolServerParts } from './tool-server.ts'
 import type { DoorParts, Reply } from '../core/door.ts'
@@ -61,9 +62,10 @@ export class McpDoor implements LoadedDoor {
     }
     const [{ caller }, { toolbox }, request] = [visit, this, visit.request()]
     const { method, params } = methodOf.safeParse(parsedBody).data ?? {}
-    if (visit.method === 'GET' || method === LISTEN) { await toolbox.follow() }
+    const listens = visit.method === 'GET' || method === LISTEN
+    if (listens) { await toolbox.follow() }
     const called = method === 'tools/call' && !this.searches ? await toolbox.find(caller, params?.name ?? '').catch(() => {}) : undefined
-    const options = { parsedBody, authInfo: { token: '', clientId: caller.name, scopes: [], extra: { caller, toolbox, called: called?.definition } satisfies Carried } }
+    const options = { parsedBody, authInfo: { token: '', clientId: caller.name, scopes: [], extra: { caller, toolbox, visit, called: called?.definition } satisfies Carried } }
     const session = visit.header('mcp-session-id')
     const begins = method === 'initialize' && isInitializeRequest(parsedBody)
     const isInSession = (session !== undefined || begins) && await isLegacyRequest(request, parsedBody)
@@ -71,6 +73,7 @@ export class McpDoor implements LoadedDoor {
     const handler = method === LISTEN ? this.news : this.alone
     const response = await (isInSession ? this.sessions.resume(String(session), visit, request, options) : handler.fetch(request, options))
     if (response === undefined) { return refusal(404, SESSION_NOT_FOUND, 'the gateway has no such session. Initialize again.') }
+    if (listens) { return untilLapse(response, visit) }
     return method === 'tools/call' ? gather(response, this.clock) : response
   }
 

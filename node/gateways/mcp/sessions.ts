@@ -3,6 +3,7 @@ import { ReachError } from '../../../protocols/reach-error.ts'
 import { ToolServer } from './tool-server.ts'
 import type { ToolServerParts } from './tool-server.ts'
 import type { DoorParts } from '../core/door.ts'
+import type { Opening } from '../core/traffic.ts'
 import type { Visit } from '../core/visit.ts'
 import type { HandleRequestOptions, RequestId } from '@modelcontextprotocol/server'
 
@@ -13,7 +14,7 @@ interface Session {
   server: ToolServer
   transport: WebStandardStreamableHTTPServerTransport
   /** Of the request on which its client waits for news. */
-  listening?: AbortSignal
+  listening?: Opening
 }
 
 /** The transport would hold a cancelled request, and its stream, until it is answered. With the stream closed first, nobody hears this answer. */
@@ -43,13 +44,13 @@ export class McpSessions {
   }
 
   /** Undefined if the caller has no such session. */
-  async resume (id: string, { caller, signal }: Visit, request: Request, options: HandleRequestOptions): Promise<Response | undefined> {
+  async resume (id: string, { caller, facts }: Visit, request: Request, options: HandleRequestOptions): Promise<Response | undefined> {
     const session = this.open.get(id)
     if (session?.owner !== caller.id) { return undefined }
     this.open.delete(id)
     this.open.set(id, session)
     const response = await session.transport.handleRequest(request, options)
-    if (request.method === 'GET' && response.ok) { session.listening = signal }
+    if (request.method === 'GET' && response.ok) { session.listening = facts.inbound.opening }
     return response
   }
 
@@ -70,7 +71,7 @@ export class McpSessions {
     if (this.open.size < MAX_SESSIONS) { return }
     this.parts.events.refuse('mcp sessions')
     for (const [id, { server, listening }] of this.open) {
-      if (server.running > 0 || listening?.aborted === false) { continue }
+      if (server.running > 0 || listening?.isClosed === false) { continue }
       this.open.delete(id)
       void server.close()
       return

@@ -13,6 +13,7 @@ import type { CapabilityTool } from './tool.ts'
 import type { Toolbox } from './toolbox.ts'
 import type { Caller } from '../core/caller.ts'
 import type { DoorParts } from '../core/door.ts'
+import type { Visit } from '../core/visit.ts'
 import type { CallToolResult, ServerContext, Tool } from '@modelcontextprotocol/server'
 import type { z } from 'zod'
 
@@ -20,6 +21,8 @@ import type { z } from 'zod'
 export interface Access {
   caller: Caller
   toolbox: Toolbox
+  /** Absent on standard input, where no token is shown. */
+  visit?: Pick<Visit, 'onLapse'>
 }
 
 export interface ToolServerParts extends Pick<DoorParts, 'clock' | 'events'> {
@@ -83,22 +86,31 @@ export class ToolServer extends McpServer {
     const { caller, toolbox } = access
     if (!this.parts.searches) {
       const tool = await toolbox.find(caller, name)
-      if (tool !== undefined) { return this.server.projectCallToolResult(await this.run(caller, tool, args, ctx), tool.definition.outputSchema) }
+      if (tool !== undefined) { return this.server.projectCallToolResult(await this.run(access, tool, args, ctx), tool.definition.outputSchema) }
     } else if (name === SEARCH.name) {
       return toolResultOf(await search(caller, await toolbox.list(caller), checked(searchArguments, args), ctx.mcpReq.signal))
     } else if (name === CALL.name) {
       const wanted = checked(callArguments, args)
       const tool = await toolbox.find(caller, toolNameOf(wanted.name))
       if (tool === undefined) { throw new ReachError('NO_PROVIDER', `there is no capability ${quote(wanted.name)} to call now. ${SEARCH.name} gives the names.`) }
-      return this.server.projectCallToolResult(await this.run(caller, tool, wanted.arguments, ctx), undefined)
+      return this.server.projectCallToolResult(await this.run(access, tool, wanted.arguments, ctx), undefined)
     }
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, `there is no tool ${quote(name)} now. Its provider may have left: list the tools again.`)
   }
 
-  private async run (caller: Caller, { capability, definition, inputOf }: CapabilityTool, args: Record<string, unknown>, { mcpReq }: ServerContext): Promise<CallToolResult> {
+  private async run ({ caller, visit }: Access, { capability, definition, inputOf }: CapabilityTool, args: Record<string, unknown>, { mcpReq }: ServerContext): Promise<CallToolResult> {
     const [traceparent, tracestate] = [TRACEPARENT_META_KEY, TRACESTATE_META_KEY].map(key => mcpReq._meta?.[key]).map(text => typeof text === 'string' ? text : undefined)
-    const options = { signal: mcpReq.signal, onProgress: reporter(this.parts, mcpReq), metadata: capability.mcp && WANTS_WHOLE }
-    const value = await caller.call(capability.name, inputOf(args), traceparent === undefined ? options : { ...options, traceparent, tracestate })
-    return toolResultOf(value, definition.outputSchema)
+    const lapsed = new AbortController()
+    const lapse = visit?.onLapse(error => { lapsed.abort(error) })
+    const signal = lapse === undefined ? mcpReq.signal : AbortSignal.any([mcpReq.signal, lapsed.signal])
+    const options = { signal, onProgress: reporter(this.parts, mcpReq), metadata: capability.mcp && WANTS_WHOLE }
+    try {
+      const value = await caller.call(capability.name, inputOf(args), traceparent === undefined ? options : { ...options, traceparent, tracestate })
+      return toolResultOf(value, definition.outputSchema)
+    } catch (err) {
+      throw lapsed.signal.reason ?? err
+    } finally {
+      lapse?.cancel()
+    }
   }
 }

@@ -1,5 +1,7 @@
 import { expect } from 'aegir/chai'
 import { TestSocket, readEvents, testGateway } from '../../fixtures/gateway.ts'
+import { HeldHandler } from '../../fixtures/held-handler.ts'
+import { ACCEPT, INITIALIZE, REVISIONS, mcpClient } from '../../fixtures/mcp-client.ts'
 import { TestNetwork } from '../../fixtures/network.ts'
 import { TokenKey } from '../../fixtures/organisation.ts'
 import { failure, until } from '../../fixtures/outcomes.ts'
@@ -117,6 +119,29 @@ describe('a gateway\'s narrower callers', () => {
     clock.step(41_000)
     expect(await client.closed).to.equal(1008)
     expect((await readEvents(reply)).at(-1)?.data).to.include({ code: 'DENIED' })
+  })
+
+  it('is cut off from MCP\'s streams and calls too when its JWT lapses, and keeps its session for the next', async () => {
+    const held = new HeldHandler()
+    await gateway.agent.provide('shop.wait', held.handler)
+    const sign = async (): Promise<string> => key.sign({ iss: ISSUER, scope: 'shop', exp: Math.floor(clock.now() / 1000) + 600 })
+    const token = await sign()
+    const clients = await Promise.all(REVISIONS.map(async revision => mcpClient(network, { ...gateway, token }, revision)))
+    const subscription = await clients[0].listen({ toolsListChanged: true })
+    const begun = await as(token, '/mcp', { json: INITIALIZE, headers: ACCEPT })
+    const inSession = { headers: { ...ACCEPT, 'mcp-session-id': String(begun.headers.get('mcp-session-id')) } }
+    const news = await as(token, '/mcp', inSession)
+    const results = Promise.all(clients.map(async client => client.callTool({ name: 'shop--wait' })))
+    await held.started(2)
+
+    clock.step(601_000)
+
+    await Promise.all([subscription.closed, readEvents(news), until(() => held.runs.every(({ ctx }) => ctx.signal.aborted))])
+    for (const { content } of await results) { expect(JSON.stringify(content)).to.match(/DENIED.*the token has expired/) }
+    const again = await as(await sign(), '/mcp', inSession)
+    expect(again.status).to.equal(200)
+    await again.body?.cancel()
+    held.release()
   })
 
   it('cannot share a token', async () => {

@@ -7,7 +7,8 @@ import { MAX_SESSIONS } from '../../../node/gateways/mcp/sessions.ts'
 import { capabilityOf, toolNameOf } from '../../../node/gateways/mcp/tool-names.ts'
 import { testGateway } from '../../fixtures/gateway.ts'
 import { HeldHandler } from '../../fixtures/held-handler.ts'
-import { REVISIONS, mcpClient } from '../../fixtures/mcp-client.ts'
+import { holdPort } from '../../fixtures/loopback.ts'
+import { ACCEPT, INITIALIZE, REVISIONS, mcpClient } from '../../fixtures/mcp-client.ts'
 import { TestNetwork } from '../../fixtures/network.ts'
 import { range, until } from '../../fixtures/outcomes.ts'
 import type { Agent } from '../../../node/index.ts'
@@ -17,8 +18,6 @@ import type { CallToolResult, Progress, Tool } from '@modelcontextprotocol/clien
 
 const said = (text: string): CallToolResult['content'] => [{ type: 'text', text }]
 const IMAGE = { type: 'image', data: 'AAAA', mimeType: 'image/png' } as const
-const ACCEPT = { accept: 'application/json, text/event-stream', 'content-type': 'application/json' }
-const INITIALIZE = { jsonrpc: '2.0', id: 0, method: 'initialize', params: { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'test', version: '1' } } }
 
 const CHART: Tool = {
   name: 'draw_chart',
@@ -246,13 +245,14 @@ describe('the MCP door', () => {
     const listen = (await own.startHub()).addresses.map(address => address.replace(/\/p2p\/.*/, ''))
     const alone = await testGateway(own)
     await own.hub.stop()
+    const release = await holdPort(own, listen[0])
     const client = await mcpClient(own, alone)
     await client.watchTools()
     expect(await client.toolNames()).to.deep.equal([])
+    await release()
     await own.startHub({ listen })
     await (await own.agent('late')).provide('late', () => 1)
-    await until(() => client.changes > 0)
-    expect(await client.toolNames()).to.deep.equal(['late'])
+    expect(await client.toldOf(names => names.length > 0)).to.deep.equal(['late'])
   })
 
   it('lets a running call end when it stops, and does not wait for those who only listen', async () => {
