@@ -1,8 +1,11 @@
 import { existsSync } from 'node:fs'
+import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
+import { WebSocket, WebSocketServer } from 'ws'
 import { testGateway } from '../fixtures/gateway.ts'
 import { HeldHandler } from '../fixtures/held-handler.ts'
+import { serveOnLoopback } from '../fixtures/loopback.ts'
 import { TestNetwork } from '../fixtures/network.ts'
 import { collect, failure, range, until } from '../fixtures/outcomes.ts'
 import { ROOT, TestProcess } from '../fixtures/process.ts'
@@ -22,8 +25,8 @@ describe('the Python client', () => {
   const network = new TestNetwork()
   let agent: Agent, gateway: TestGateway, env: Record<string, string>
 
-  function start (python: string, program: string): TestProcess {
-    const running = new TestProcess(python, [join(PROGRAMS, program)], { env })
+  function start (python: string, program: string, more: Record<string, string> = {}): TestProcess {
+    const running = new TestProcess(python, [join(PROGRAMS, program)], { env: { ...env, ...more } })
     network.onStop(async () => running.kill())
     return running
   }
@@ -52,6 +55,17 @@ describe('the Python client', () => {
     await new TestProcess(tool('ruff'), ['check', '.'], options).succeeded()
     await new TestProcess(tool('ruff'), ['format', '--check', '.'], options).succeeded()
     await new TestProcess(tool('mypy'), ['--cache-dir', join(network.home, 'mypy'), 'agent_reach', PROGRAMS], options).succeeded()
+  })
+
+  it('says that a session\'s reads can be repeated when the connection breaks under them, and not its writes', async () => {
+    const server = createServer()
+    new WebSocketServer({ server }).on('connection', near => {
+      const far = new WebSocket(`${gateway.url}/v1/ws`, { headers: { authorization: `Bearer ${gateway.token}` } })
+      far.on('message', data => { near.send(String(data)) })
+      near.on('message', () => { near.terminate() }).on('close', () => { far.close() })
+    })
+    const printed = await start(tool('python'), 'cut_off.py', { REACH_GATEWAY_URL: await serveOnLoopback(network, server), REACH_GATEWAY_TOKEN: gateway.token }).succeeded()
+    expect(printed).to.equal(`${'UNREACHABLE True\n'.repeat(3)}OUTCOME_UNKNOWN False\n`)
   })
 
   Object.entries<() => string>({ 'Debian\'s': () => DEBIAN_PYTHON, current: () => tool('python') }).forEach(([libraries, python]) => {

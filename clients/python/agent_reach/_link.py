@@ -19,7 +19,11 @@ Frame = dict[str, Any]
 
 WINDOW = 64
 BEHIND = 1 << 20
-_HARMLESS = {"join", "provide", "find", "match", "capabilities", "task", "task.result", "task.events", "subscribe"}
+_HARMLESS = {
+    *("join", "provide", "find", "match", "capabilities", "subscribe"),
+    *("task", "task.result", "task.events"),
+    *("session.get", "session.state", "session.events"),
+}
 
 
 class Request:
