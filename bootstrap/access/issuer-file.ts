@@ -1,11 +1,11 @@
-import { dirname, resolve } from 'node:path'
+import { resolve } from 'node:path'
 import { z } from 'zod'
 import { duration } from '../../node/duration.ts'
 import { claimRules } from '../../node/http/claims.ts'
 import { jwtSetting } from '../../node/http/jwt-settings.ts'
 import { JwtVerifier } from '../../node/http/jwt.ts'
-import { readNamedFile } from '../../node/http/pem.ts'
 import { checkSettings, pathSetting, settings } from '../../node/options.ts'
+import { pathFrom, readUsersFile } from '../../node/users-file.ts'
 import { parseYaml } from '../../node/yaml.ts'
 import { CREDENTIAL_LIFE, DAY, MINUTE } from '../../protocols/limits.ts'
 import { plainName } from '../../protocols/names.ts'
@@ -24,8 +24,8 @@ function issuersSchema (time: z.ZodType<number>): z.ZodType<Record<string, Issue
   }).refine(({ jwt, x509 }) => (jwt === undefined) !== (x509 === undefined), 'must have either jwt or x509'))
 }
 
-function open ({ jwt, x509, life = DAY }: IssuerOptions, folder: string, platform: Platform): Issuer {
-  const anchored = <Given>(given: Given): Given | string => typeof given === 'string' ? resolve(folder, given) : given
+function open ({ jwt, x509, life = DAY }: IssuerOptions, locate: (path: string) => string, platform: Platform): Issuer {
+  const anchored = <Given>(given: Given): Given | string => typeof given === 'string' ? locate(given) : given
   if (jwt !== undefined) {
     const verifier = new JwtVerifier({ ...jwt, keys: anchored(jwt.keys), ca: anchored(jwt.ca), bearerFile: anchored(jwt.bearerFile) }, platform)
     return { kind: 'jwt', realm: jwt.issuer, claims: jwt.claims ?? {}, life, verify: async proof => proof.kind === 'jwt' ? verifier.verify(proof.token) : undefined }
@@ -39,7 +39,8 @@ function open ({ jwt, x509, life = DAY }: IssuerOptions, folder: string, platfor
 /** From a path or the parsed object. Paths in a file are taken from its own folder. */
 export function openIssuers (given: unknown, platform: Platform): Map<string, Issuer> {
   const issuers = typeof given === 'string'
-    ? parseYaml(issuersSchema(duration), platform.storage.read(given) ?? readNamedFile(platform.storage, given, 'the issuers file'), given)
+    ? parseYaml(issuersSchema(duration), readUsersFile('the issuers file', given, platform.storage), given)
     : checkSettings(issuersSchema(z.number()), given, 'createHub: issuers')
-  return new Map(Object.entries(issuers).map(([name, options]) => [name, open(options, typeof given === 'string' ? dirname(given) : '', platform)]))
+  const locate = (path: string): string => typeof given === 'string' ? pathFrom(given, path) : resolve(path)
+  return new Map(Object.entries(issuers).map(([name, options]) => [name, open(options, locate, platform)]))
 }

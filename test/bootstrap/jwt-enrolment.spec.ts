@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs'
+import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
 import { HOUR, MINUTE } from '../../protocols/limits.ts'
@@ -139,6 +140,9 @@ describe('enrolment with a JWT', () => {
     await hub.stop()
     const file = join(shell.home, 'issuers.yaml')
     writeFileSync(join(shell.home, 'jwks.json'), JSON.stringify({ keys: [key.jwk] }))
+    await failure(shell.startHub({ issuers: shell.home }), 'INVALID_CONFIG', `cannot read the issuers file ${shell.home}`)
+    writeFileSync(file, `sso: { jwt: { issuer: "${iss}", audience: reach, keys: ~/no-such-jwks.json, require: { sub: "*" } } }`)
+    await failure(shell.startHub({ issuers: file }), 'INVALID_CONFIG', join(homedir(), 'no-such-jwks.json'))
     writeFileSync(file, `sso:\n  life: 1h\n  jwt:\n    issuer: ${iss}\n    audiense: reach\n`)
     await failure(shell.startHub({ issuers: file }), 'INVALID_CONFIG', 'issuers.yaml:5', 'Did you mean "audience"?')
     writeFileSync(file, `\ufeffsso:\r\n  life: 1h\r\n  jwt: { issuer: "${iss}", audience: reach, keys: jwks.json, require: { sub: "*" }, claims: { name: kubernetes.io.serviceaccount.name } }\r\n`)
