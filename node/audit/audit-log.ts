@@ -114,8 +114,6 @@ export class AuditLog {
       (this.open[shelf] ??= new LinesFile(this.files, this.path(shelf), this.maxBytes)).append(text)
       this.isFailing = false
     } catch (err) {
-      // Opened anew, it ends the line that was cut short.
-      this.open[shelf] = undefined
       events.refuse('audit log')
       if (!this.isFailing) { events.emit('warning', { code: 'UNAVAILABLE', message: `the audit log is losing lines, since it cannot be written: ${messageOf(err)}` }) }
       this.isFailing = true

@@ -93,6 +93,21 @@ describe('record and replay', function () {
     expect(found.map(({ streams }) => streams)).to.deep.equal([true])
   })
 
+  it('loses only the line that a full disk cut short', async () => {
+    const [torn, { storage }] = [join(shell.home, 'torn.jsonl'), shell.platform]
+    const append: typeof storage.append = (path, text) => {
+      if (path !== torn || !text.includes('too much')) { return storage.append(path, text) }
+      storage.append(path, text.slice(0, 10))
+      throw new Error('no space left on device')
+    }
+    const agent = await shell.agent('cramped', { record: torn }, { storage: { ...storage, append } })
+    await agent.publish('news', 'too much')
+
+    const lines = readFileSync(torn, 'utf8').trim().split('\n')
+    expect(lines[1]).to.have.length(10)
+    expect(JSON.parse(String(lines.at(-1)))).to.include({ type: 'ended' })
+  })
+
   it('keeps a recording within its size', async () => {
     const small = join(shell.home, 'small.jsonl')
     const agent = await shell.agent('busy', { record: { file: small, maxBytes: 16 * MiB } })
