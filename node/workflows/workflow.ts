@@ -58,16 +58,20 @@ class PlannedWorkflow implements Workflow {
     const { id: named, resume, session, signal, onProgress, ...lineage } = checkSettings(runOptions, options, 'run')
     const input = decode(encode(given, INPUT))
     const place = this.#parts.sessions.choose(session, undefined)
-    const { id, ended } = named === undefined && resume ? await this.#claim(input) : { id: named, ended: async () => {} }
-    const cancel = (): void => { void run.cancel() }
     const span = this.#parts.tracer.begin('workflow', this.#plan.definition.name ?? 'a workflow', lineage)
     const failed = (err: unknown): void => { span.end({ code: unsent(err).code }) }
+    const giveUp = (err: unknown): never => {
+      failed(err)
+      throw err
+    }
+    const { id, ended } = named === undefined && resume ? await this.#claim(input).catch(giveUp) : { id: named, ended: async () => {} }
+    const cancel = (): void => { void run.cancel() }
     const run: Run = await this.#start(id, input, { traceId: span.traceId, ...headersOf(span), place }, onProgress, async isOver => {
       signal?.removeEventListener('abort', cancel)
       await ended(isOver)
-    }, signal).catch(err => {
-      failed(err)
-      throw err
+    }, signal).catch(async err => {
+      await ended(false)
+      return giveUp(err)
     })
     run.result().then(() => { span.end() }, failed)
     if (signal?.aborted === true) { cancel() } else { signal?.addEventListener('abort', cancel) }
@@ -96,10 +100,7 @@ class PlannedWorkflow implements Workflow {
     const id = named ?? this.#randomId()
     const run = digest('run', this.#plan.definition.name, id)
     const notes = await Notes.load(tasks, run)
-    if (signal?.aborted === true) {
-      await ended(false)
-      throw new ReachError('CANCELLED', 'the workflow was cancelled before it began.', { cause: signal.reason })
-    }
+    if (signal?.aborted === true) { throw new ReachError('CANCELLED', 'the workflow was cancelled before it began.', { cause: signal.reason }) }
     return new Run(id, this.#plan, input, { clock, tasks, outreach, tracer, run, notes, origin, onProgress, ended })
   }
 

@@ -157,7 +157,7 @@ describe('a workflow', () => {
     expect((await collect(run.events())).map(({ step, type }) => `${step} ${type}`)).to.deep.equal(['wait submitted', 'wait routed', 'wait cancelled'])
   })
 
-  it('is left, with its steps running, by an agent that stops, and resumed by the next start', async () => {
+  it('is left, with its steps running, by an agent that stops, and resumed by the next start that begins', async () => {
     const definition: WorkflowDefinition = { steps: { wait: { capability: 'hold', input: 1, fallback: 'echo' } } }
     const left = await start(definition, null, { resume: true })
     await held.started()
@@ -165,6 +165,7 @@ describe('a workflow', () => {
     await failure(left.result(), 'STOPPED', left.id)
 
     runner = await network.agent('runner')
+    await failure(start(definition, null, { resume: true, onTrace () { throw new Error('no log') } }), 'CANCELLED', 'onTrace threw')
     const runs = await Promise.all([start(definition, null, { resume: true }), start(definition, null, { resume: true })])
     held.release()
 
