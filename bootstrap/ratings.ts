@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { callableOn } from '../protocols/catalog.ts'
+import { isCallable } from '../protocols/catalog.ts'
 import { quote } from '../protocols/field-path.ts'
 import { DAY } from '../protocols/limits.ts'
 import { ReachError } from '../protocols/reach-error.ts'
@@ -58,7 +58,7 @@ export class Ratings {
   rate (rated: z.output<typeof RATE.request>, from: Credential): void {
     const { directory, clock, events } = this.parts
     const card = directory.entries.get(rated.provider)?.card
-    if (card === undefined || !callableOn(card, from, directory.catalog.policy).some(({ name }) => name === rated.capability)) {
+    if (card === undefined || !isCallable(card, rated.capability, from, directory.catalog.policy)) {
       throw new ReachError('NO_PROVIDER', `${rated.provider} does not provide ${quote(rated.capability)} to this agent, so it cannot be rated.`)
     }
     if (card.credential.tenant === from.tenant && card.credential.name === from.name) { throw new ReachError('DENIED', `"${from.name}" cannot rate itself or its replicas.`) }

@@ -50,10 +50,18 @@ export function lengthOf ({ name, description, examples, terms }: { name: string
   return examples.reduce((sum, example) => sum + example.length, name.length + description.length + (terms?.length ?? 0))
 }
 
-/** What of a card this caller may call. Every catalog is drawn through here, whether by a hub or by a caller that has none. */
-export function callableOn (card: Card, caller: Credential, policy: { connects(caller: Credential, provider: Credential, capability: string): boolean }): Capability[] {
+interface CallPolicy {
+  connects(caller: Credential, provider: Credential, capability: string): boolean
+}
+
+export function isCallable (card: Card, name: string, caller: Credential, policy: CallPolicy): boolean {
   const isAdmitted = caller.kind === 'agent' && admitsTenant(card.credential, card.allowedTenants, caller.tenant)
-  return isAdmitted ? [...card.capabilities.values()].filter(({ name }) => policy.connects(caller, card.credential, name)) : []
+  return isAdmitted && card.capabilities.has(name) && policy.connects(caller, card.credential, name)
+}
+
+/** What of a card this caller may call. Every catalog is drawn through here, whether by a hub or by a caller that has none. */
+export function callableOn (card: Card, caller: Credential, policy: CallPolicy): Capability[] {
+  return [...card.capabilities.values()].filter(({ name }) => isCallable(card, name, caller, policy))
 }
 
 /** Besides its capabilities, every provider is in the DHT under this, which is no capability's name. */

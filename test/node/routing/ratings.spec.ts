@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
+import { Policy } from '../../../node/policy/policy.ts'
 import { inTurn, tally, withFleet } from '../../fixtures/fleet.ts'
 import { failure, until } from '../../fixtures/outcomes.ts'
 import type { Agent, ProviderRef } from '../../../node/index.ts'
@@ -48,6 +49,18 @@ describe('ratings', () => {
     await failure(watcher.rate('other', good, 5), 'NO_PROVIDER', 'cannot be rated')
     await failure((await fleet.agent('good')).rate('work', good, 5), 'DENIED', 'itself')
     await failure((await fleet.agent('outsider', { invite: await fleet.hub.invite({ tenant: 'acme' }) })).rate('work', good, 1), 'NO_PROVIDER')
+  })
+
+  it('cost the hub no work for a provider\'s other capabilities', async () => {
+    await good.provide('spare', () => {})
+    const { prototype, prototype: { connects } } = Policy
+    const asked = new Set<string>()
+    prototype.connects = function (caller, provider, capability) {
+      asked.add(capability)
+      return connects.call(this, caller, provider, capability)
+    }
+    await watcher.rate('work', good, 5).finally(() => { prototype.connects = connects })
+    expect([...asked]).to.deep.equal(['work'])
   })
 
   it('reach a hub that joins later, and survive its restart', async () => {
