@@ -2,6 +2,7 @@ import { appendFileSync, mkdirSync, readFileSync, readdirSync, rmdirSync, statSy
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
 import { KiB } from '../../protocols/limits.ts'
+import { askHub } from '../fixtures/admin-client.ts'
 import { ForeignPeer } from '../fixtures/foreign-peer.ts'
 import { nextEvent } from '../fixtures/next-event.ts'
 import { failure, range, until } from '../fixtures/outcomes.ts'
@@ -105,16 +106,13 @@ describe('the audit log', () => {
   it('says who made each change, at whichever hub is asked, and keeps secrets out', async () => {
     const second = await shell.startHub({ dataDir: join(shell.home, 'second'), invite: await hub.invite({ hub: true }) })
     const { token } = hub.tokens.create({ name: 'ada', scopes: ['admin'] })
-    const ask = async (method: string, path: string, body?: object): Promise<{ invite: string }> => (
-      (await fetch(`${hub.url}/api/v1/${path}`, { method, headers: { authorization: `Bearer ${token}` }, body: JSON.stringify(body) })).json() as Promise<{ invite: string }>
-    )
-    const { invite } = await ask('POST', 'invites', { name: 'billing', uses: 1 })
+    const { body: { invite } } = await askHub<{ invite: string }>(hub, token, 'POST /invites', { name: 'billing', uses: 1 })
     await shell.agent('billing', { invite })
     await failure(shell.agent('billing', { invite }), 'DENIED')
-    await ask('POST', 'routing', { aliases: { a: 'b' } })
-    await ask('POST', 'revocations', { member: 'billing' })
-    await ask('DELETE', `tokens/${token}`)
-    await ask('DELETE', 'tokens/ada')
+    await askHub(hub, token, 'POST /routing', { aliases: { a: 'b' } })
+    await askHub(hub, token, 'POST /revocations', { member: 'billing' })
+    await askHub(hub, token, `DELETE /tokens/${token}`)
+    await askHub(hub, token, 'DELETE /tokens/ada')
     await until(() => second.status().revoked === 1)
 
     const byAda = (await entries({ caller: 'ada' }, second)).filter(({ kind }) => kind !== 'request')
@@ -125,7 +123,7 @@ describe('the audit log', () => {
   })
 
   it('tells of wrong tokens, in few lines and without them', async () => {
-    await Promise.all(range(20).map(async () => (await fetch(`${hub.url}/api/v1/status`, { headers: { authorization: 'Bearer guess' } })).text()))
+    await Promise.all(range(20).map(async () => askHub(hub, 'guess', 'GET /status')))
     const lines = await entries({ kind: 'request', caller: 'stranger' })
     expect(lines[0]).to.include({ action: 'GET /api/v1/status', outcome: 'DENIED' })
     expect([lines.length < 5, JSON.stringify(lines).includes('guess')]).to.deep.equal([true, false])
@@ -138,7 +136,7 @@ describe('the audit log', () => {
     await small.stop()
     const again = await shell.startHub({ dataDir: folder, http: { port: 0 }, audit: { maxBytes: 64 * KiB } })
     const reader = again.tokens.create({ name: 'reader' }).token
-    for (const index of range(200)) { await fetch(`${again.url}/api/v1/${index}/${'x'.repeat(2000)}`, { method: 'POST', headers: { authorization: `Bearer ${reader}` } }) }
+    for (const index of range(200)) { await askHub(again, reader, `POST /${index}/${'x'.repeat(2000)}`) }
 
     expect(logs(folder).filter(path => path.includes('failed')).reduce((sum, path) => sum + statSync(path).size, 0)).to.be.within(32 * KiB, 64 * KiB)
     expect((await entries({ kind: 'token' }, again))[0].details).to.include({ name: 'early' })

@@ -1,9 +1,11 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
+import { askHub } from '../fixtures/admin-client.ts'
 import { TestNetwork } from '../fixtures/network.ts'
 import { failure } from '../fixtures/outcomes.ts'
 import type { Hub } from '../../bootstrap/index.ts'
+import type { Answer } from '../fixtures/admin-client.ts'
 
 const GOOD = `policies:
   - tenant: production
@@ -70,12 +72,12 @@ describe('the policy file', () => {
   })
 
   it('is read and replaced over HTTP, which names no file on the hub', async () => {
-    const ask = async (body?: unknown): Promise<Response> => fetch(`${hub.url}/api/v1/policy`, { method: body === undefined ? 'GET' : 'POST', headers: { authorization: `Bearer ${hub.token}` }, body: JSON.stringify(body) })
-    const shown: unknown = await (await ask()).json()
-    expect((await ask(file('policies: []'))).status).to.equal(400)
-    expect(await (await ask({ policies: [] })).json()).to.deep.equal({ warnings: [] })
+    const apply = async (policy: unknown): Promise<Answer<unknown>> => askHub(hub, hub.token, 'POST /policy', policy)
+    const { body: shown } = await askHub(hub, hub.token, 'GET /policy')
+    expect((await apply(file('policies: []'))).status).to.equal(400)
+    expect((await apply({ policies: [] })).body).to.deep.equal({ warnings: [] })
     expect(hub.policy().policies).to.deep.equal([])
-    await ask(shown)
+    await apply(shown)
     expect(hub.policy()).to.deep.equal(shown)
   })
 

@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { expect } from 'aegir/chai'
 import { accessApi } from '../../bootstrap/http/access-api.ts'
 import { adminApi } from '../../bootstrap/http/api.ts'
+import { askHub } from '../fixtures/admin-client.ts'
 import { failure } from '../fixtures/outcomes.ts'
 import { TestShell } from '../fixtures/shell.ts'
 import type { Hub } from '../../bootstrap/index.ts'
@@ -15,7 +16,7 @@ describe('admin tokens', () => {
   let ahead: number
 
   async function status (token: string, method: string, path: string, body?: object): Promise<number> {
-    return (await fetch(`${hub.url}/api/v1${path}`, { method, headers: { authorization: `Bearer ${token}` }, body: JSON.stringify(body) })).status
+    return (await askHub(hub, token, `${method} ${path}`, body)).status
   }
 
   beforeEach(async () => {

@@ -4,6 +4,7 @@ import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { expect } from 'aegir/chai'
+import { askHub } from '../fixtures/admin-client.ts'
 import { serveOnLoopback } from '../fixtures/loopback.ts'
 import { nextEvent } from '../fixtures/next-event.ts'
 import { ROOT } from '../fixtures/process.ts'
@@ -106,8 +107,7 @@ describe('intents on the command line', function () {
   })
 
   it('takes no path over HTTP, which would read a file on the hub\'s host', async () => {
-    const { url, token } = shell.hub
-    const response = await fetch(`${url}/api/v1/routing`, { method: 'POST', headers: { authorization: `Bearer ${token}` }, body: JSON.stringify(join(shell.home, 'routing.yaml')) })
-    expect([response.status, (await response.text()).includes('must be an object')]).to.deep.equal([400, true])
+    const { status, body } = await askHub(shell.hub, shell.hub.token, 'POST /routing', join(shell.home, 'routing.yaml'))
+    expect([status, JSON.stringify(body).includes('must be an object')]).to.deep.equal([400, true])
   })
 })

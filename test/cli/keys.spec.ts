@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
+import { askHub } from '../fixtures/admin-client.ts'
 import { TestShell } from '../fixtures/shell.ts'
 
 // docs/keys.md runs these commands as they are meant to go.
@@ -24,7 +25,7 @@ describe('reach root and reach retire', () => {
   it('are closed to a token that is not an admin\'s', async () => {
     const { token } = shell.hub.tokens.create({ name: 'deploy', scopes: ['read', 'invite'] })
     for (const path of ['root-key/export', 'root-key/remove', 'root-key/import', `hubs/${shell.hub.id}/retire`]) {
-      expect((await fetch(`${shell.hub.url}/api/v1/${path}`, { method: 'POST', headers: { authorization: `Bearer ${token}` } })).status).to.equal(403)
+      expect((await askHub(shell.hub, token, `POST /${path}`)).status).to.equal(403)
     }
   })
 })

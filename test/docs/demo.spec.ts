@@ -2,6 +2,7 @@ import { mkdtempSync, readdirSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
+import { askHub } from '../fixtures/admin-client.ts'
 import { TestProcess } from '../fixtures/process.ts'
 import type { Traffic } from '../../bootstrap/telemetry/interface.ts'
 
@@ -39,8 +40,8 @@ describe('the demo', function () {
   it('stays up with a login link and traffic, direct and relayed, until Ctrl-C', async () => {
     start('--stay')
     const [, url, code] = await demo.printed(/(http:\S+)\/#login=(\S+)[^]*Ctrl-C/)
-    const { token } = await (await fetch(`${url}/api/v1/session`, { method: 'POST', headers: { authorization: `Bearer ${code}` } })).json()
-    const { flows }: Traffic = await (await fetch(`${url}/api/v1/traffic`, { headers: { authorization: `Bearer ${token}` } })).json()
+    const { body: { token } } = await askHub<{ token: string }>({ url }, code, 'POST /session')
+    const { body: { flows } } = await askHub<Traffic>({ url }, token, 'GET /traffic')
     expect(flows.map(({ from, to, path }) => `${from.name} ${to.name} ${path}`)).to.include('web planner direct').and.include('booking payments relay')
 
     expect(await demo.kill('SIGINT')).to.include({ code: 0 })

@@ -1,13 +1,14 @@
-import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { json } from 'node:stream/consumers'
 import { expect } from 'aegir/chai'
 import { openAiEmbedder } from '../../../node/intent/index.ts'
+import { serveOnLoopback } from '../../fixtures/loopback.ts'
+import { TestNetwork } from '../../fixtures/network.ts'
 import type { OpenAiEmbedderOptions } from '../../../node/intent/index.ts'
 import type { RequestListener, Server } from 'node:http'
-import type { AddressInfo } from 'node:net'
 
 describe('openAiEmbedder', () => {
+  let network: TestNetwork
   let server: Server
   let origin: string
   const { signal } = new AbortController()
@@ -16,11 +17,11 @@ describe('openAiEmbedder', () => {
     openAiEmbedder({ baseUrl: `${origin}/v1`, model: 'small', apiKey: 'sk-secret', ...options }).embed(['a', '乙'], { signal: abort })
 
   beforeEach(async () => {
-    server = createServer().listen(0, '127.0.0.1')
-    await once(server, 'listening')
-    origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+    network = new TestNetwork()
+    server = createServer()
+    origin = await serveOnLoopback(network, server)
   })
-  afterEach(() => { server.close().closeAllConnections() })
+  afterEach(async () => network.stop())
 
   it('posts the texts with the key, and returns the vectors in their order', async () => {
     const seen: unknown[] = []
