@@ -1,11 +1,12 @@
 import { appendFileSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
-import { MiB } from '../../protocols/limits.ts'
+import { MINUTE, MiB } from '../../protocols/limits.ts'
 import { failure, range, until } from '../fixtures/outcomes.ts'
 import { ROOT } from '../fixtures/process.ts'
 import { startProgram } from '../fixtures/program.ts'
 import { TestShell } from '../fixtures/shell.ts'
+import { SteppedClock } from '../fixtures/stepped-clock.ts'
 import type { ReplayResult } from '../../sim/replay/replay.ts'
 
 const PROGRAM = join(ROOT, 'dist/test/fixtures/programs/recorded.js')
@@ -21,6 +22,7 @@ describe('record and replay', function () {
     shell = new TestShell()
     file = join(shell.home, 'desk.jsonl')
     await shell.startHub()
+    const clock = new SteppedClock(shell.platform.clock)
     const [upstream, caller] = [await shell.agent('upstream'), await shell.agent('caller')]
     upstream.on('run:start', () => { liveRuns++ })
     await upstream.provide('echo', input => input)
@@ -36,9 +38,10 @@ describe('record and replay', function () {
     for (const capability of ['echo', 'numbers']) { await caller.call('pass', capability) }
     await failure(caller.call('relay'), 'HANDLER_FAILED', 'down')
     await (await caller.submit('job', null, { key: 'once' })).result()
-    // So that none of the call's short time goes to a lookup.
-    await caller.find('hang')
-    await failure(caller.call('hang', null, { timeout: 500 }), 'TIMEOUT')
+    const hung = failure((await shell.agent('hasty', {}, { clock })).call('hang', null, { timeout: MINUTE }), 'TIMEOUT')
+    await until(() => readFileSync(file, 'utf8').includes('"name":"hang"'))
+    clock.step(MINUTE)
+    await hung
     await caller.call('size', 'x'.repeat(2 * MiB))
     await caller.broadcast('news.today', 'rain')
     const lines = (type: string): number => readFileSync(file, 'utf8').split(`"type":"${type}"`).length - 1

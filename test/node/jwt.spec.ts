@@ -20,7 +20,7 @@ describe('the JWT verifier', () => {
 
   function verifier (options: Partial<JwtOptions>): JwtVerifier {
     const { storage, clock } = network.platform
-    return new JwtVerifier(checkSettings(jwtSetting, { issuer: iss, audience: 'reach', require: { sub: '*' }, ...options }, 'jwt'), { storage, clock: { ...clock, monotonic: () => clock.monotonic() + ahead } })
+    return new JwtVerifier(checkSettings(jwtSetting, { issuer: iss, audience: 'reach', require: { sub: '*' }, ...options }, 'jwt'), { storage, clock: { ...clock, monotonic: () => ahead } })
   }
 
   beforeEach(async () => {

@@ -45,9 +45,9 @@ describe('the HTTP door', () => {
   })
 
   it('takes a call\'s options from the query, and refuses those that it does not know', async () => {
-    const seen = await json<{ timeLeft: number }>('/v1/call/who?where={"at":"other"}&session=s&metadata={"a":1}&timeout=20s', { json: 1 })
+    const seen = await json<{ timeLeft: number }>('/v1/call/who?where={"at":"other"}&session=s&metadata={"a":1}&timeout=100s', { json: 1 })
     expect(seen).to.deep.include({ name: 'other', session: 's', metadata: { a: 1 } })
-    expect(seen.timeLeft).to.be.within(1, 20_000)
+    expect(seen.timeLeft).to.be.within(1, 100_000)
     expect(await json('/v1/call/who?tmeout=1s', { json: 1 })).to.have.nested.property('error.message').that.includes('Did you mean "timeout"?')
     for (const query of ['timeout=5', 'to=a&to=b', 'metadata=[', 'metadata=1']) { expect(await status(`/v1/call/who?${query}`, { json: 1 }), query).to.equal(400) }
   })

@@ -84,10 +84,10 @@ describe('the WebSocket door', () => {
   it('gives a run\'s own calls its trace, session, deadline and cancellation', async () => {
     const [client, held, cancel] = [await providing('outer'), new HeldHandler(), new AbortController()]
     await agent.provide('held', held.handler)
-    const outer = failure(agent.call('outer', 1, { session: 's', timeout: 15_000, signal: cancel.signal }), 'CANCELLED')
+    const outer = failure(agent.call('outer', 1, { session: 's', timeout: 100_000, signal: cancel.signal }), 'CANCELLED')
     const { run, context } = await client.next({ type: 'run' })
     const { value } = await client.ask('call', { capability: 'context', parent: run })
-    expect(value).to.include({ traceId: context?.traceId, session: 's' }).and.have.property('timeLeft').within(1, 15_000)
+    expect(value).to.include({ traceId: context?.traceId, session: 's' }).and.have.property('timeLeft').within(1, 100_000)
     await client.ask('session.set', { parent: run, key: 'k', value: 5 })
     expect(await agent.session('s').get('k')).to.equal(5)
     client.start('call', { capability: 'held', parent: run })

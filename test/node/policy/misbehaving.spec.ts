@@ -3,11 +3,13 @@ import { PolicyInForce } from '../../../node/policy/policy-in-force.ts'
 import { Policy } from '../../../node/policy/policy.ts'
 import { PROBE } from '../../../protocols/alerts.ts'
 import { Frame, NOTIFY } from '../../../protocols/call/frames.ts'
+import { MINUTE } from '../../../protocols/limits.ts'
 import { ForeignPeer, packr } from '../../fixtures/foreign-peer.ts'
 import { testGateway } from '../../fixtures/gateway.ts'
 import { TestNetwork } from '../../fixtures/network.ts'
 import { nextEvent } from '../../fixtures/next-event.ts'
 import { collect, failure, until } from '../../fixtures/outcomes.ts'
+import { SteppedClock } from '../../fixtures/stepped-clock.ts'
 import { ruled } from './rules.ts'
 import type { PolicyRule } from '../../../bootstrap/index.ts'
 import type { Agent } from '../../../node/index.ts'
@@ -106,12 +108,16 @@ describe('a member that breaks the policy', () => {
   it('cannot subscribe', async () => {
     const [heard, overheard]: unknown[][] = [[], []]
     await clerk.subscribe('salaries.>', data => heard.push(data))
-    await bank.broadcast('salaries.paid', 1)
+    const clock = new SteppedClock(network.platform.clock)
+    const payroll = await network.agent('payroll', { invite: await network.hub.invite({ roles: ['staff'] }) }, { clock })
+    await payroll.broadcast('salaries.paid', 1)
     const refused = nextEvent(rogue, 'warning', { code: 'DENIED' })
     await rogue.subscribe('salaries.>', data => overheard.push(data))
     await refused
-    expect(await bank.broadcast('salaries.paid', 2, { timeout: 200 })).to.deep.include({ missing: ['rogue'] })
+    const outcome = payroll.broadcast('salaries.paid', 2, { timeout: MINUTE })
     await until(() => heard.length === 2)
+    clock.step(MINUTE)
+    expect((await outcome).missing).to.include('rogue')
     expect(overheard).to.deep.equal([])
   })
 

@@ -79,7 +79,9 @@ describe('a workflow', () => {
     })
 
     expect(await run.result()).to.deep.equal({ extra: null, slow: 'TIMEOUT', same: 7, some: [1, null], last: 'HANDLER_FAILED' })
-    expect((await runner.tasks.list({ capability: 'absent' })).map(({ state }) => state)).to.deep.equal(['cancelled'])
+    const [slow, ...others] = await runner.tasks.list({ capability: 'absent' })
+    await failure((await runner.task(slow.id)).result(), 'CANCELLED')
+    expect(others).to.deep.equal([])
   })
 
   it('stops at a failure and cancels the rest, and when run again repeats only what did not finish', async () => {

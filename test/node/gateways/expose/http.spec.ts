@@ -3,8 +3,10 @@ import { buffer } from 'node:stream/consumers'
 import { expect } from 'aegir/chai'
 import { pack, unpack } from 'msgpackr'
 import { expose } from '../../../../node/gateways/index.ts'
+import { MINUTE } from '../../../../protocols/limits.ts'
 import { TestNetwork } from '../../../fixtures/network.ts'
 import { collect, failure, range } from '../../../fixtures/outcomes.ts'
+import { SteppedClock } from '../../../fixtures/stepped-clock.ts'
 import { Upstream, exposing } from '../../../fixtures/upstream.ts'
 import type { HttpUpstream } from '../../../../node/gateways/index.ts'
 import type { Agent } from '../../../../node/index.ts'
@@ -39,6 +41,8 @@ describe('exposing an HTTP endpoint', () => {
   })
 
   after(async () => network.stop())
+
+  const nextRequest = async (): Promise<ServerResponse> => new Promise(resolve => { reply = resolve })
 
   async function endpoint (path = '/', options: Partial<HttpUpstream> = {}): Promise<string> {
     const capability = options.capability ?? `endpoint${made++}`
@@ -109,15 +113,15 @@ describe('exposing an HTTP endpoint', () => {
 
   it('ends the request when the caller cancels, or its deadline passes', async () => {
     const name = await endpoint()
-    const abort = new AbortController()
-    const closed: Array<Promise<unknown>> = []
-    reply = response => {
-      closed.push(once(response, 'close'))
-      abort.abort()
+    const [abort, clock] = [new AbortController(), new SteppedClock(network.platform.clock)]
+    const hasty = await network.agent('hasty', {}, { clock })
+    for (const [code, giveUp] of [['CANCELLED', () => { abort.abort() }], ['TIMEOUT', () => { clock.step(MINUTE) }]] as const) {
+      const arrived = nextRequest()
+      const outcome = failure(hasty.call(name, {}, code === 'TIMEOUT' ? { timeout: MINUTE } : { signal: abort.signal }), code)
+      const closed = once(await arrived, 'close')
+      giveUp()
+      await Promise.all([outcome, closed])
     }
-    await failure(caller.call(name, {}, { signal: abort.signal }), 'CANCELLED')
-    await failure(caller.call(name, {}, { timeout: 100 }), 'TIMEOUT')
-    await Promise.all(closed)
   })
 
   it('streams events and lines as they come, and takes a cut for an error', async () => {
@@ -176,7 +180,7 @@ describe('exposing an HTTP endpoint', () => {
 
   it('lets running calls finish when it stops', async () => {
     const { exposed } = await exposing(network, provider, { http: upstream.url, capability: 'slow' })
-    const arrived = new Promise<ServerResponse>(resolve => { reply = resolve })
+    const arrived = nextRequest()
     const result = caller.call('slow')
     const response = await arrived
     const stopped = exposed.stop()
