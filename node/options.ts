@@ -33,6 +33,12 @@ export const addressSetting = z.preprocess(value => typeof value === 'string' ? 
 
 export const pathSetting = z.string('must be the path of a file').min(1).refine(text => !text.includes('-----BEGIN'), 'must be the path of a file, and not its text')
 
+/** An http or https URL with no secret before its host. `error` is for any other text. */
+export function urlSetting (error: string): z.ZodURL {
+  return z.url({ protocol: /^https?$/, error, abort: true })
+    .refine(text => new URL(text).username + new URL(text).password === '', 'must hold no user name or password')
+}
+
 /** One, or a list that is not empty. */
 export function listSetting<Item extends z.ZodType<string>> (item: Item): z.ZodType<string[], string | string[]> {
   return z.preprocess(value => Array.isArray(value) ? value : [value], z.array(item).min(1, 'must not be empty')) as z.ZodType<string[], string | string[]>

@@ -1,4 +1,6 @@
 import { z } from 'zod'
+import { quote } from './field-path.ts'
+import { ReachError } from './reach-error.ts'
 
 export const DEFAULT_TENANT = 'default'
 
@@ -15,6 +17,10 @@ export const capabilityPattern = z.string(PATTERN_RULE).refine(name => CAPABILIT
 export const plainName = z.string().regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}._:-]{0,62}$/u, NAME_RULE)
 export const namePattern = z.string().regex(/^[\p{L}\p{N}*][\p{L}\p{M}\p{N}._:*-]{0,62}$/u, `${NAME_RULE}; * stands for any text`)
 export const peerId = z.string().regex(/^12D3KooW[1-9A-HJ-NP-Za-km-z]{44}$/, 'must be a peer id')
+
+export function checkCapabilityName (name: unknown): void {
+  if (typeof name !== 'string' || !CAPABILITY_NAME.test(name)) { throw new ReachError('INVALID_INPUT', `${quote(String(name))} is not a capability name, which ${CAPABILITY_RULE}`) }
+}
 
 export function isPattern (pattern: string): boolean {
   return pattern.includes('*')

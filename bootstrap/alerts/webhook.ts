@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto'
-import { z } from 'zod'
+import { urlSetting } from '../../node/options.ts'
 import { MAX_ALERTS } from '../../protocols/alerts.ts'
 import { backOff, sleep, within } from '../../protocols/clock.ts'
 import { MINUTE, SECOND } from '../../protocols/limits.ts'
@@ -14,8 +14,7 @@ const MAX_WAITING = 2 * MAX_ALERTS
 const HOPELESS = [400, 413, 422]
 
 /** No error repeats the URL, whose path is often its secret. */
-export const webhookSetting = z.url({ protocol: /^https?$/, error: 'must be an http or https URL', abort: true })
-  .refine(text => new URL(text).username + new URL(text).password === '', 'must hold no user name or password')
+export const webhookSetting = urlSetting('must be an http or https URL')
 
 export interface WebhookParts {
   clock: Clock

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { DURATION_RULE, duration } from '../../node/duration.ts'
 import { gatewayShape } from '../../node/gateways/settings.ts'
 import { httpAccess } from '../../node/http/settings.ts'
-import { addressSetting, dataDirSetting, pathSetting, settings } from '../../node/options.ts'
+import { addressSetting, dataDirSetting, pathSetting, settings, urlSetting } from '../../node/options.ts'
 import { plainName } from '../../protocols/names.ts'
 
 const RATE_RULE = 'must be a number of bytes a second, such as 1e7'
@@ -17,8 +17,7 @@ const commas = (text: string): string[] => text.split(',').map(part => part.trim
 const addresses = orText(commas, addressSetting)
 const port = orText(text => /^\d+$/.test(text) ? Number(text) : text, z.int(PORT_RULE).min(0, PORT_RULE).max(65535, PORT_RULE))
 
-const url = z.url({ protocol: /^https?$/, error: 'must be a URL such as http://127.0.0.1:8501', abort: true })
-  .refine(text => new URL(text).username + new URL(text).password === '', 'must hold no user name or password')
+const url = urlSetting('must be a URL such as http://127.0.0.1:8501')
 
 /** Every setting of every command. `http.port` is the flag `--http-port`, and the variable `REACH_HTTP_PORT`. */
 export const SETTINGS = settings({

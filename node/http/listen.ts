@@ -1,10 +1,9 @@
 import { once } from 'node:events'
 import { IncomingMessage, createServer } from 'node:http'
-import { isIPv6 } from 'node:net'
 import { getRequestListener } from '@hono/node-server'
 import { SECOND } from '../../protocols/limits.ts'
 import { systemPlatform } from '../platform/system.ts'
-import { isWildcardHost } from '../stack/addresses.ts'
+import { hostAndPort, isWildcardHost } from '../stack/addresses.ts'
 import { cannotListen } from '../stack/tcp-transport.ts'
 import { allowList } from './allow-list.ts'
 import { tlsServer } from './tls-server.ts'
@@ -35,10 +34,6 @@ class PlainUnlessWebSocket extends IncomingMessage {
 
   get upgrade (): boolean { return this.asksUpgrade && this.headers.upgrade?.toLowerCase() === 'websocket' }
   set upgrade (asks: boolean) { this.asksUpgrade = asks }
-}
-
-function hostAndPort ({ host, port }: Endpoint): string {
-  return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`
 }
 
 /** Serves a Hono app's `fetch` on a real port. */

@@ -1,8 +1,7 @@
 import { isTopicKey } from '../../protocols/broadcast/topic.ts'
 import { waitUpTo } from '../../protocols/clock.ts'
 import { toReachError } from '../../protocols/failure.ts'
-import { quote } from '../../protocols/field-path.ts'
-import { CAPABILITY_NAME, CAPABILITY_RULE } from '../../protocols/names.ts'
+import { checkCapabilityName } from '../../protocols/names.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { BoundedMap } from '../bounded-map.ts'
 import { Pins } from './affinity.ts'
@@ -118,9 +117,7 @@ export class Router {
       roster.used = true
       return roster
     }
-    if (typeof capability !== 'string' || !CAPABILITY_NAME.test(capability)) {
-      throw new ReachError('INVALID_INPUT', `${quote(String(capability))} is not a capability name, which ${CAPABILITY_RULE}`)
-    }
+    checkCapabilityName(capability)
     return this.cache.addRoster(tenant, capability)
   }
 }

@@ -16,9 +16,12 @@ export function toEndpoint (address: Multiaddr): Endpoint {
 }
 
 /** `host:port`, as people know it. */
-export function describeAddress (address: Multiaddr): string {
-  const { host, port } = toEndpoint(address)
+export function hostAndPort ({ host, port }: Endpoint): string {
   return isIPv6(host) ? `[${host}]:${port}` : `${host}:${port}`
+}
+
+export function describeAddress (address: Multiaddr): string {
+  return hostAndPort(toEndpoint(address))
 }
 
 export function withoutPeerId (address: Multiaddr): Multiaddr {

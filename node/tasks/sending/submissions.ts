@@ -1,8 +1,7 @@
 import { z } from 'zod'
 import { toReachError } from '../../../protocols/failure.ts'
-import { quote } from '../../../protocols/field-path.ts'
 import { MAX_METADATA_BYTES } from '../../../protocols/limits.ts'
-import { CAPABILITY_NAME, CAPABILITY_RULE, capabilityName } from '../../../protocols/names.ts'
+import { capabilityName, checkCapabilityName } from '../../../protocols/names.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
 import { headersOf } from '../../../protocols/trace.ts'
 import { decode, encode } from '../../../protocols/value/codec.ts'
@@ -72,7 +71,7 @@ export class Submissions {
   }
 
   async submit (capability: string, input: unknown, given?: SubmitOptions, parent?: Origin, handoff?: CallContext['handoff']): Promise<Task> {
-    if (typeof capability !== 'string' || !CAPABILITY_NAME.test(capability)) { throw new ReachError('INVALID_INPUT', `${quote(String(capability))} is not a capability name, which ${CAPABILITY_RULE}`) }
+    checkCapabilityName(capability)
     const options = given === undefined ? NO_OPTIONS : checkSettings(submitOptions, given, 'submit')
     return this.parts.tracer.around('submit', capability, options, parent, async span => {
       const task = await this.store(capability, input, options, span, parent, handoff)
