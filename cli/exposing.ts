@@ -1,4 +1,3 @@
-import { once } from 'node:events'
 import { isAbsolute } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { startOwnAgent } from '../node/gateways/agents.ts'
@@ -9,6 +8,7 @@ import { checkSettings } from '../node/options.ts'
 import { systemPlatform } from '../node/platform/system.ts'
 import { maskText } from '../protocols/masking.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
+import { untilAborted } from './invocation.ts'
 import type { Invocation } from './invocation.ts'
 import type { ExposeFile } from '../node/gateways/expose/file.ts'
 import type { Codec, ExposeEvent, ExposeOptions, Exposed } from '../node/gateways/expose/interface.ts'
@@ -69,7 +69,7 @@ async function serve (file: ExposeFile, { flags, settings: { invite, listen, ann
     }
     const [{ id, name }, capabilities] = [agent, exposed.flatMap(one => one.capabilities)]
     await output.report({ id, name, capabilities }, async () => output.lines(`"${name}" is ${id}, and provides`, ...capabilities.map(one => `  ${one}`), 'Ready.'))
-    if (!interrupted.aborted) { await once(interrupted, 'abort') }
+    await untilAborted(interrupted)
   } finally {
     await Promise.all(exposed.map(async one => one.stop()))
     await agent.stop()

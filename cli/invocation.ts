@@ -1,3 +1,4 @@
+import { once } from 'node:events'
 import { constants } from 'node:os'
 import { SECOND } from '../protocols/limits.ts'
 import { COMMAND_NAME } from './command-name.ts'
@@ -72,4 +73,9 @@ export function action<Flags = object> (work: (invocation: Invocation<Flags>) =>
     }
     output.check()
   }
+}
+
+/** For a command that stays up. The signal may have come while it was starting. */
+export async function untilAborted (signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) { await once(signal, 'abort') }
 }

@@ -1,6 +1,5 @@
-import { once } from 'node:events'
 import { collect, withBasics, withLog } from '../flags.ts'
-import { action } from '../invocation.ts'
+import { action, untilAborted } from '../invocation.ts'
 import type { Command } from 'commander'
 
 interface Flags {
@@ -53,7 +52,7 @@ export function register (program: Command): void {
       const { url, agent: { id, name } } = gateway
       try {
         await output.report({ id, name, url }, async () => output.lines(`Gateway "${name}" is ${id}`, `  url    ${url}`, `  token  ${own?.token === undefined ? 'run `reach gateway token`' : 'as given'}`, 'Ready.'))
-        if (!interrupted.aborted) { await once(interrupted, 'abort') }
+        await untilAborted(interrupted)
       } finally {
         await gateway.stop()
       }

@@ -1,6 +1,5 @@
-import { once } from 'node:events'
 import { collect, withBasics, withHttpAccess, withLog } from '../flags.ts'
-import { action } from '../invocation.ts'
+import { action, untilAborted } from '../invocation.ts'
 import type { Hub } from '../../bootstrap/interface.ts'
 import type { Output } from '../output.ts'
 import type { Command } from 'commander'
@@ -56,7 +55,7 @@ export function register (program: Command): void {
       const hub = await createHub({ ...settings, logger: await logger() })
       try {
         await greet(hub, output)
-        if (!interrupted.aborted) { await once(interrupted, 'abort') }
+        await untilAborted(interrupted)
       } finally {
         await hub.stop()
       }

@@ -1,6 +1,5 @@
-import { once } from 'node:events'
 import { collect, withBasics, withHttpAccess, withLog } from '../flags.ts'
-import { action } from '../invocation.ts'
+import { action, untilAborted } from '../invocation.ts'
 import type { Command } from 'commander'
 
 export function register (program: Command): void {
@@ -21,7 +20,7 @@ export function register (program: Command): void {
       const { id, addresses, url } = relay
       try {
         await output.report({ id, addresses, url }, async () => output.lines(`Relaying as ${id}`, ...addresses.map(address => `  agents  ${address}`), ...url === '' ? [] : [`  HTTP    ${url}`], 'Ready.'))
-        if (!interrupted.aborted) { await once(interrupted, 'abort') }
+        await untilAborted(interrupted)
       } finally {
         await relay.stop()
       }
