@@ -95,7 +95,7 @@ export class ReachHub implements Hub {
     return this.#running().retirements.retire(hubId, options)
   }
 
-  /** For the parts that own a document. They check the body first. */
+  /** Not part of `Hub`, since it checks no body. Tests publish with it what no file could say. */
   async publishDocument (name: string, body: unknown): Promise<void> {
     await this.#running().press.publish(name, body)
   }
