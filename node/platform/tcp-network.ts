@@ -3,8 +3,8 @@ import net from 'node:net'
 import { networkInterfaces } from 'node:os'
 import type { Endpoint, Network, Socket, SocketListener } from './network.ts'
 
-/** Below this, copying pieces together is cheaper than a gathered write. */
-const JOIN_BELOW = 16 * 1024
+/** Below this, Node takes a buffer from its pool, and copying pieces together is cheaper than a gathered write. */
+const JOIN_BELOW = 4 * 1024
 const BACKLOG = 4096
 
 export class TcpSocket implements Socket {

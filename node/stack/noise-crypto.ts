@@ -25,10 +25,16 @@ function keyPair (seed: Uint8Array): KeyPair {
   return { publicKey, privateKey: seed }
 }
 
+/** Small messages are worked on in place: V8 counts new buffers against the old heap, and answers a stream of them with full collections. */
 function encrypt (plaintext: Bytes, nonce: Uint8Array, ad: Uint8Array, key: Uint8Array): Bytes {
   if (plaintext.byteLength < OPENSSL_FROM) {
     const sealed = Buffer.allocUnsafe(plaintext.byteLength + TAG)
-    sodium.crypto_aead_chacha20poly1305_ietf_encrypt(sealed, flat(plaintext), ad, null, nonce, key)
+    let length = 0
+    for (const piece of pieces(plaintext)) {
+      sealed.set(piece, length)
+      length += piece.length
+    }
+    sodium.crypto_aead_chacha20poly1305_ietf_encrypt(sealed, sealed.subarray(0, length), ad, null, nonce, key)
     return sealed
   }
   const cipher = createCipheriv(CIPHER, key, nonce, { authTagLength: TAG })
@@ -38,10 +44,11 @@ function encrypt (plaintext: Bytes, nonce: Uint8Array, ad: Uint8Array, key: Uint
   return list([...sealed, cipher.getAuthTag()])
 }
 
-function decrypt (ciphertext: Bytes, nonce: Uint8Array, ad: Uint8Array, key: Uint8Array): Bytes {
+/** After the handshake, Noise offers the ciphertext's own memory as `room`. */
+function decrypt (ciphertext: Bytes, nonce: Uint8Array, ad: Uint8Array, key: Uint8Array, room?: Uint8Array): Bytes {
   const length = ciphertext.byteLength - TAG
   if (length < OPENSSL_FROM) {
-    const opened = Buffer.allocUnsafe(length)
+    const opened = room === undefined ? Buffer.allocUnsafe(length) : asBuffer(room)
     sodium.crypto_aead_chacha20poly1305_ietf_decrypt(opened, null, flat(ciphertext), ad, nonce, key)
     return opened
   }
