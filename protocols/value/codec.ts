@@ -16,8 +16,10 @@ const mapUnpackr = new Unpackr({ useRecords: false, mapsAsObjects: false, copyBu
 
 /** msgpackr packs into a buffer several times the size of its largest value. From here, that is used again, and the value copied out. */
 const COPY_FROM = 64 * KiB
-/** A buffer past this is not worth keeping. */
+/** A buffer past this is not worth keeping, and goes with its value. */
 const LARGEST_BUFFER = 32 * MiB
+/** The bytes that one character can take. Pages that are never written take no memory. */
+const GROWTH = 3
 
 /** Stands for a user's value that `encode` has packed already. */
 export class Encoded {
@@ -34,15 +36,18 @@ export function encode (value: unknown, role: ValueRole): Buffer {
   const walk = new SendableWalk(role)
   const sendable = walk.run(value)
   if (walk.bytes > role.maxBytes) { throw tooLarge(role) }
-  const bytes = walk.bytes < COPY_FROM ? packr.pack(sendable) : packLarge(sendable)
+  const bytes = walk.bytes < COPY_FROM ? packr.pack(sendable) : packLarge(sendable, walk.bytes)
   if (bytes.length > role.maxBytes) { throw tooLarge(role) }
   return bytes
 }
 
-function packLarge (value: unknown): Buffer {
+function packLarge (value: unknown, leastBytes: number): Buffer {
+  // Growing a buffer to this size would copy the value more than once.
+  if (GROWTH * leastBytes > LARGEST_BUFFER) { packr.useBuffer(Buffer.allocUnsafeSlow(GROWTH * leastBytes)) }
   const bytes = packr.pack(value, RESET_BUFFER_MODE)
-  if (bytes.buffer.byteLength > LARGEST_BUFFER) { packr.useBuffer(Buffer.allocUnsafeSlow(8 * KiB)) }
-  return Buffer.from(bytes)
+  if (bytes.buffer.byteLength <= LARGEST_BUFFER) { return Buffer.from(bytes) }
+  packr.useBuffer(Buffer.allocUnsafeSlow(8 * KiB))
+  return bytes
 }
 
 /** Unpacks untrusted bytes, or throws. `wrapping` is how many levels of ours stand around users' values. */
