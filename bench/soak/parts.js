@@ -10,7 +10,8 @@ import * as library from '../matrix/ways/library.js'
 import * as socket from '../matrix/ways/socket.js'
 
 const VISITORS = 4
-const PAUSE = 100
+/** At this pace, every process has filled its ring of spans within ten minutes. */
+const PAUSE = 10
 
 async function start (name, invite, more) {
   const { createAgent } = await import('../../dist/node/index.js')
