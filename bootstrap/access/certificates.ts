@@ -13,6 +13,8 @@ const SKEW = 10 * MINUTE
 const CLIENT_USES = ['1.3.6.1.5.5.7.3.2', '2.5.29.37.0']
 /** The extension's identifier, 2.5.29.30, in DER. */
 const NAME_CONSTRAINTS = Buffer.from('0603551d1e', 'hex')
+/** The extension 2.5.29.19 of a CA, critical or not, up to a path length of one byte. Node does not show that field. */
+const PATH_LENGTH = /0603551d13(?:0101..)?040830060101..0201(..)/g
 
 /** Node writes a name that could be misread as a JSON string. */
 function alternativeNames ({ subjectAltName = '' }: X509Certificate): Record<'dns' | 'uri' | 'email', string[]> {
@@ -23,6 +25,16 @@ function alternativeNames ({ subjectAltName = '' }: X509Certificate): Record<'dn
 
 function hasSigned (issuer: X509Certificate, certificate: X509Certificate): boolean {
   return issuer.ca && certificate.checkIssued(issuer) && certificate.verify(issuer.publicKey)
+}
+
+/** RFC 5280, 4.2.1.9. A name could imitate the extension, so the least of all that look like it counts. A CA's change of its own key is no step. */
+function checkPathLength ([, ...cas]: X509Certificate[]): void {
+  let below = 0
+  for (const { raw, subject, issuer } of cas) {
+    const most = Math.min(...[...raw.toString('hex').matchAll(PATH_LENGTH)].map(([, length]) => parseInt(length, 16)))
+    if (below > most) { throw unvouched(`a CA above the certificate allows ${most} intermediates below it, and there are ${below}.`) }
+    below += Number(subject !== issuer)
+  }
 }
 
 /** Checks client certificates under an organisation's CA. The CA's file is read each time, so that it can be replaced. */
@@ -39,7 +51,9 @@ export class CertificateVerifier {
       throw unvouched('the certificate is damaged.', cause)
     }
     const [own] = certificates
-    for (const certificate of this.pathToCa(certificates)) { this.checkFit(certificate, certificate === own ? 'the certificate' : 'a CA above the certificate') }
+    const path = this.pathToCa(certificates)
+    checkPathLength(path)
+    for (const certificate of path) { this.checkFit(certificate, certificate === own ? 'the certificate' : 'a CA above the certificate') }
     if (!verify(digestFor(own.publicKey), possessionMessage(peer, hub, at), own.publicKey, signature)) { throw unvouched('this peer has not shown that it holds the certificate\'s key.') }
     if (Math.abs(this.platform.clock.now() - at) > SKEW) { throw unvouched('the proof of the certificate\'s key is over 10 minutes off. Check the clocks.') }
     const san = alternativeNames(own)

@@ -54,6 +54,14 @@ describe('enrolment with a certificate', () => {
     await failure(join(await certify(network.home, SHOP, [{ name: 'extKeyUsage', serverAuth: true }], ca)), 'DENIED', 'not for client authentication')
   })
 
+  it('refuses one under more intermediates than a CA above it allows', async () => {
+    const middle = await certify(network.home, { CN: 'middle' }, [{ name: 'basicConstraints', cA: true, critical: true, pathLenConstraint: 0 }], ca)
+    const extra = await certify(network.home, { CN: 'extra' }, AS_CA, middle)
+
+    await failure(join(await certify(network.home, SHOP, AS_CLIENT, extra), extra, middle), 'DENIED', 'allows 0 intermediates')
+    await join(await certify(network.home, SHOP, AS_CLIENT, middle), middle)
+  })
+
   it('takes a proof of the key only from the peer that it was made for, at that hub, and while it is fresh', async () => {
     const { pem } = await certify(network.home, SHOP, AS_CLIENT, ca)
     const peer = await ForeignPeer.start(network)
