@@ -39,6 +39,10 @@ export class Logins {
     return this.parts.tokens.holder(this.find('session', secret)?.token ?? secret)
   }
 
+  isSession (secret: string): boolean {
+    return this.find('session', secret) !== undefined
+  }
+
   /** A session gets none, or it would never end. */
   code (token: string): Pass {
     const pass = this.issue('code', token)

@@ -4,7 +4,7 @@ import { jsonReply } from '../../node/http/replies.ts'
 import { checkSettings, settings } from '../../node/options.ts'
 import { inviteOptions } from '../invites.ts'
 import { body } from './body.ts'
-import { checkScope, needs } from './scopes.ts'
+import { checkNoSession, checkScope, needs } from './scopes.ts'
 import type { Env } from './body.ts'
 import type { Hub, TokenOptions } from '../interface.ts'
 
@@ -19,6 +19,7 @@ export function accessApi (hub: Hub): Hono<Env> {
     const options = checkSettings(inviteOptions, await body(context), 'invite')
     // A hub can sign anything, and a relay is offered to every tenant.
     if (options.hub || options.relay) { checkScope(context, 'admin') }
+    if (options.hub) { checkNoSession(context, 'admit a hub') }
     return jsonReply({ invite: await context.var.acting(async () => hub.invite(options)) }, 201)
   })
   api.delete('/invites/:id', async context => {
@@ -32,6 +33,7 @@ export function accessApi (hub: Hub): Hono<Env> {
   api.get('/audit', async ({ req }) => jsonReply(await hub.audit({ ...req.query(), limit: Number(req.query('limit') ?? 100) })))
   api.get('/tokens', needs('admin'), () => jsonReply(hub.tokens.list()))
   api.post('/tokens', async context => {
+    checkNoSession(context, 'make a token')
     const options = await body(context) as TokenOptions
     return jsonReply(context.var.acting(() => hub.tokens.create(options)), 201)
   })

@@ -3,6 +3,7 @@ import { z } from 'zod'
 import { jsonReply } from '../../node/http/replies.ts'
 import { checkSettings, settings } from '../../node/options.ts'
 import { body } from './body.ts'
+import { checkNoSession } from './scopes.ts'
 import type { Env } from './body.ts'
 import type { Hub, RetireOptions } from '../interface.ts'
 
@@ -15,7 +16,10 @@ export function keysApi (hub: Hub): Hono<Env> {
     const options = await body(context) as RetireOptions
     return jsonReply(await context.var.acting(async () => hub.retire(context.req.param('id'), options)) ?? null)
   })
-  api.post('/root-key/export', context => jsonReply({ rootKey: context.var.acting(() => hub.rootKey.export()) }))
+  api.post('/root-key/export', context => {
+    checkNoSession(context, 'export the root key')
+    return jsonReply({ rootKey: context.var.acting(() => hub.rootKey.export()) })
+  })
   for (const verb of ['import', 'remove'] as const) {
     api.post(`/root-key/${verb}`, async context => {
       const { rootKey } = checkSettings(withKey, await body(context), `root ${verb}`)

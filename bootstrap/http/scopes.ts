@@ -5,12 +5,14 @@ import { ReachError } from '../../protocols/reach-error.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Actor } from '../access/actor.ts'
 import type { Scope, TokenReport } from '../access/interface.ts'
+import type { Logins } from '../access/logins.ts'
 import type { Tokens } from '../access/tokens.ts'
 import type { Context, MiddlewareHandler } from 'hono'
 
 declare module 'hono' {
   interface ContextVariableMap {
     holder: TokenReport
+    isSession: boolean
     /** Runs one of the hub's verbs in the name of the request's token, for the audit log. */
     acting<Result>(work: () => Result): Result
   }
@@ -30,6 +32,11 @@ export function checkScope (context: Context, scope: Scope): void {
   }
 }
 
+/** Throws for a console's session, which must not hand out rights as wide as its own that would outlast it. */
+export function checkNoSession (context: Context, what: string): void {
+  if (context.get('isSession')) { throw new ReachError('DENIED', `a session cannot ${what}. Use a token.`) }
+}
+
 /** `any` asks only for a token that is in force. */
 type Need = Scope | 'any'
 
@@ -45,13 +52,14 @@ function scopeOf (context: Context): Need {
 }
 
 /** Lets through only requests whose token is in force and has the route's scope, and reports each that may have changed something or was denied. */
-export function requireScopes ({ tokens, actor, events }: ScopeParts): MiddlewareHandler {
+export function requireScopes ({ tokens, actor, events }: ScopeParts & { tokens: Pick<Logins, 'isSession'> }): MiddlewareHandler {
   return async (context, next) => {
     const given = bearerOf(context)
     const holder = given === undefined ? undefined : tokens.holder(given)
     if (holder === undefined) { return unauthorised(given, events, '`reach token` prints the hub\'s own, beside it.') }
     const [scope, by] = [scopeOf(context), `token/${holder.name}`]
     context.set('holder', holder)
+    context.set('isSession', tokens.isSession(given ?? ''))
     context.set('acting', work => {
       // A body can be held back until long after its token was revoked.
       if (tokens.holder(given ?? '') === undefined) { throw new ReachError('DENIED', 'the token was revoked.') }

@@ -56,6 +56,16 @@ describe('logging in to the console', () => {
     expect([await statusOf(session, 'DELETE /session'), await statusOf(session, 'GET /status'), await statusOf(hub.token, 'GET /status')]).to.deep.equal([200, 401, 200])
   })
 
+  it('lets a session make no token, admit no hub and export no root key', async () => {
+    const session = await logIn(hub.token)
+    const statuses = async (bearer: string): Promise<number[]> => (await Promise.all([
+      askHub(hub, bearer, 'POST /tokens', { name: 'lasting' }), askHub(hub, bearer, 'POST /invites', { hub: true }), askHub(hub, bearer, 'POST /root-key/export'), askHub(hub, bearer, 'POST /invites', {})
+    ])).map(({ status }) => status)
+
+    expect(await statuses(session)).to.deep.equal([403, 403, 403, 201])
+    expect(await statuses(hub.token)).to.deep.equal([201, 201, 200, 201])
+  })
+
   it('lets a token that only invites log in, learn its rights, and log out', async () => {
     const { body: { code } } = await askHub<{ code: string }>(hub, hub.tokens.create({ name: 'doorman', scopes: ['invite'] }).token, 'POST /logins')
     const session = await logIn(code)
