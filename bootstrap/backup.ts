@@ -7,6 +7,7 @@ import { readDatabase, snapshot } from '../node/platform/snapshot.ts'
 import { CERTIFICATE, networkOf } from '../protocols/membership/credential.ts'
 import { ReachError, messageOf } from '../protocols/reach-error.ts'
 import { HUB_FORMAT } from './hub-format.ts'
+import { MARK_RESTORED } from './restoration.ts'
 import { ROOT_SETTING } from './root-key.ts'
 import type { BackupOptions, BackupReport } from './interface.ts'
 import type { Storage } from '../node/platform/storage.ts'
@@ -61,7 +62,7 @@ export function restore (given: string, options: BackupOptions, storage: Storage
   return attempt(`restore ${file} to ${dataDir}`, () => readDatabase(file, sqlite => {
     const contents = examine(sqlite)
     makeFolder(dataDir)
-    snapshot(sqlite, join(dataDir, DATABASE_FILE))
+    snapshot(sqlite, join(dataDir, DATABASE_FILE), MARK_RESTORED)
     return { ...contents, file, dataDir }
   }))
 }

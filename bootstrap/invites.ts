@@ -7,6 +7,7 @@ import { DEFAULT_TENANT, isPattern, matchesPattern, namePattern, plainName } fro
 import { ReachError } from '../protocols/reach-error.ts'
 import { InviteBook } from './access/invite-book.ts'
 import { ttlSetting } from './access/lifetime.ts'
+import { wasRestoredSince } from './restoration.ts'
 import type { InviteBookParts } from './access/invite-book.ts'
 import type { Issuers } from './access/issuers.ts'
 import type { Authority, Membership } from './authority.ts'
@@ -94,6 +95,7 @@ export class Invites {
     const { database, authority, platform } = this.parts
     const { name, named, tenant } = member
     if (invite.expires !== null && invite.expires <= platform.clock.now()) { throw refusal('expired invite', `the invite expired at ${new Date(invite.expires).toISOString()}.`) }
+    if (wasRestoredSince(invite.created, database) && this.book.get(invite.id)?.state !== 'open') { throw refusal('closed', 'the invite ended when the hub was restored from a backup.') }
     if (this.isClosed(invite.id)) {
       throw refusal('closed', this.book.get(invite.id)?.state === 'revoked' ? 'the invite was revoked.' : 'the invite was closed when a member that it admitted was revoked.')
     }

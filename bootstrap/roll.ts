@@ -9,6 +9,7 @@ import { nearNames } from '../protocols/near-names.ts'
 import { ReachError } from '../protocols/reach-error.ts'
 import { Admissions } from './admissions.ts'
 import { admission, renewal } from './eligibility.ts'
+import { checkNotForgotten } from './restoration.ts'
 import { Revocations } from './revocations.ts'
 import type { Proven } from './access/issuers.ts'
 import type { Authority } from './authority.ts'
@@ -71,6 +72,7 @@ export class Roll {
   enrol (request: EnrolmentRequest, peer: string, proven?: Proven): Credential {
     const { database, authority } = this.parts
     authority.checkInService()
+    if ('renew' in request) { checkNotForgotten(authority.trust.openCredential(request.renew), database) }
     return database.durably(() => {
       const applicant = { id: peer, known: this.member(peer), proven }
       const issued = authority.issue('renew' in request ? renewal(request.renew, applicant, authority.trust) : admission(request, applicant, { ...this.parts, hubs: () => this.hubs }))

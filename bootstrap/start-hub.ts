@@ -32,6 +32,7 @@ import { PolicyDesk, loadPolicy } from './policy/policy-desk.ts'
 import { Press } from './press.ts'
 import { servePaths } from './relay/path-service.ts'
 import { Switchboard, relayRateSetting } from './relay/switchboard.ts'
+import { endForgottenAccess } from './restoration.ts'
 import { Retirements } from './retirements.ts'
 import { serveRollCall } from './roll-call.ts'
 import { Roll } from './roll.ts'
@@ -74,6 +75,7 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const tokens = new Tokens({ database, platform, events, actor })
   const invites = new Invites({ database, authority, journal, platform, events, actor, issuers })
   const roll = new Roll({ database, authority, invites, journal, clock })
+  actor.as('hub', () => { endForgottenAccess({ database, documents, authority, tokens, invites, clock }) })
   const member = await Member.create({
     platform,
     events,

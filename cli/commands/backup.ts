@@ -25,7 +25,7 @@ export function register (program: Command): void {
       const report = await (await import('../../bootstrap/index.ts')).restoreHub(file, settings as BackupOptions)
       await output.report(report, async () => output.lines(
         `Restored the hub ${report.hub} to ${report.dataDir}. Start it with \`reach hub\`, at the address that it had.`,
-        'Revoke again any token that was revoked since the backup and, if this is the only hub, any member or invite.'
+        'Members stay. Its tokens end and, if it is the only hub, so do its invites, since any may have been revoked after the backup. Make new ones.'
       ))
     }))
 }

@@ -31,7 +31,10 @@ export function readDatabase<Result> (path: string, read: (sqlite: Sqlite.Databa
   }
 }
 
-/** Copies a database as it is at one moment. It holds up no writer. */
-export function snapshot (sqlite: Sqlite.Database, to: string): void {
-  createWhole(to, draft => { sqlite.prepare('VACUUM INTO ?').run([draft]) })
+/** Copies a database as it is at one moment. It holds up no writer. `change` is SQL for the copy. */
+export function snapshot (sqlite: Sqlite.Database, to: string, change?: string): void {
+  createWhole(to, draft => {
+    sqlite.prepare('VACUUM INTO ?').run([draft])
+    if (change !== undefined) { readDatabase(draft, copy => copy.exec(change)) }
+  })
 }

@@ -9,6 +9,7 @@ import { ForeignPeer } from '../fixtures/foreign-peer.ts'
 import { TestNetwork } from '../fixtures/network.ts'
 import { nextEvent } from '../fixtures/next-event.ts'
 import { failure, until } from '../fixtures/outcomes.ts'
+import { SteppedClock } from '../fixtures/stepped-clock.ts'
 import type { Hub, HubOptions } from '../../bootstrap/index.ts'
 import type { Agent } from '../../node/index.ts'
 
@@ -175,8 +176,8 @@ describe('a network\'s keys', () => {
   })
 
   describe('in a backup', () => {
-    it('come back with the members, revocations and invites of a hub that was running', async () => {
-      const [provider, spent, open] = [await at(first, 'provider'), await first.invite({ uses: 1 }), await first.invite()]
+    it('come back with the members and revocations of a hub that was running', async () => {
+      const [provider, spent] = [await at(first, 'provider'), await first.invite({ uses: 1 })]
       await provider.provide('ping', () => 'pong')
       await (await remote('outcast', spent)).stop()
       await first.revoke('outcast')
@@ -190,8 +191,57 @@ describe('a network\'s keys', () => {
       expect([restored.id, restored.isNewNetwork]).to.deep.equal([first.id, false])
       await failure(remote('outcast'), 'DENIED', 'revoked')
       await failure(remote('another', spent), 'DENIED')
-      for (const caller of [await remote('since'), await remote('newcomer', open)]) { expect(await caller.call('ping')).to.equal('pong') }
+      for (const caller of [await remote('since'), await at(restored, 'newcomer')]) { expect(await caller.call('ping')).to.equal('pong') }
       await add('second', restored)
+    })
+
+    it('let no token or invite work again that was revoked since, and end none that is made afterwards', async () => {
+      const [before, owner] = [await first.invite(), first.token]
+      first.tokens.create({ name: 'ci' })
+      await backUpHub(path('hub.backup'), { dataDir: path('first') })
+      const since = await first.invite()
+      for (const invite of [before, since]) { await first.revokeInvite(invite) }
+      for (const name of ['ci', 'owner']) { first.tokens.revoke(name) }
+      await first.stop()
+
+      await restoreHub(path('hub.backup'), { dataDir: path('restored') })
+      const restored = await start('restored')
+      expect(restored.tokens.list().map(({ name }) => name)).to.deep.equal(['owner'])
+      expect(restored.token).not.to.equal(owner)
+      for (const invite of [before, since]) { await failure(remote('thief', invite), 'DENIED', 'restored from a backup') }
+      const [fresh, token] = [await restored.invite(), restored.token]
+      await restored.stop()
+      expect((await start('restored')).token).to.equal(token)
+      await remote('newcomer', fresh)
+      await network.agent('beside')
+    })
+
+    it('renew no credential whose revocation every member would have forgotten', async () => {
+      await (await at(first, 'away')).stop()
+      await backUpHub(path('hub.backup'), { dataDir: path('first') })
+      await first.stop()
+
+      await restoreHub(path('hub.backup'), { dataDir: path('restored') })
+      const clock = new SteppedClock(network.platform.clock, 9 * DAY)
+      const restored = await network.startHub({ dataDir: path('restored') }, { clock })
+      const back = async (invite?: string): Promise<Agent> => network.agent('away', { invite }, { clock, storage: diskStorage(join(network.home, 'hosts', 'away')) })
+      await failure(back(), 'DENIED', 'restored from a backup')
+      await back(await restored.invite())
+    })
+
+    it('keep their invites if another hub can tell of those that were revoked', async () => {
+      const second = await add('second')
+      const [open, leaked] = [await first.invite(), await first.invite()]
+      await backUpHub(path('hub.backup'), { dataDir: path('first') })
+      await first.stop()
+      await second.revokeInvite(leaked)
+
+      await restoreHub(path('hub.backup'), { dataDir: path('restored') })
+      const restored = await start('restored')
+      await until(() => restored.invites({ state: 'revoked' }).length > 0)
+      await second.stop()
+      await failure(remote('thief', leaked), 'DENIED', 'revoked')
+      await remote('newcomer', open)
     })
 
     it('catch up from the members on who was revoked and who enrolled since a stopped hub\'s folder was copied', async () => {
