@@ -94,7 +94,7 @@ export async function assemble ({ listen, announce, allowedTenants, store, ...op
   const topics = new Topics({ clock, random, events, identity, member }, discovery, tracer)
   const asking = new Asking({ clock, events, member, identity, discovery, settings: options }, () => verbs)
   const verbs: Verbs = new Verbs({ caller, router, asking, sessions, topics, events, tracer, stopped })
-  const tasks = new Tasks({ platform, events, identity, member, discovery, sessions, tracer, store, provider: () => provider })
+  const tasks = new Tasks({ platform, events, identity, member, discovery, sessions, tracer, adapters, store, provider: () => provider })
   const provider: Provider = new Provider({ clock, events, identity, member, verbs, tasks, sessions, served, self: { id: member.id, name: identity.name }, allowedTenants, publisher: discovery.publisher })
   serveReports({ member, telemetry, provider })
   const observatory = new Observatory({ name: identity.name, platform, events, member, hubLink, telemetry, provider, router }, options)

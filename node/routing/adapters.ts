@@ -85,6 +85,10 @@ export class Adapters {
     this.byCapability = byCapability
   }
 
+  covers (capability: string): boolean {
+    return this.byCapability.has(capability)
+  }
+
   find (candidate: Candidate, now: number): Compiled | undefined {
     return this.byCapability.get(candidate.offer.capability.name)?.find(({ selection }) => selection.fault(candidate, now) === undefined)
   }

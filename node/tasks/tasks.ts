@@ -27,6 +27,7 @@ import type { Identity } from '../identity/identity.ts'
 import type { Member } from '../member/member.ts'
 import type { Platform } from '../platform/platform.ts'
 import type { Provider } from '../providing/provider.ts'
+import type { Adapters } from '../routing/adapters.ts'
 import type { Sessions } from '../sessions/sessions.ts'
 import type { Tracer } from '../telemetry/tracer.ts'
 
@@ -51,6 +52,7 @@ export interface TasksParts {
   member: Member
   discovery: Discovery
   sessions: Sessions
+  adapters: Adapters
   provider(): Provider
   /** A PostgreSQL URL. */
   store?: string
@@ -74,7 +76,7 @@ export class Tasks {
     const { clock, random } = platform
     this.hadStore = parts.store !== undefined || identity.database.all(z.unknown(), HAS_STORE).length > 0
     this.courier = new Courier({ platform, events, member, identity, hub: () => discovery.hubLink.hub, receive: async (post, from, byMail) => this.receive(post, from, byMail) })
-    this.submissions = new Submissions({ clock, random, events, member, identity, discovery, sessions: parts.sessions, tracer: parts.tracer, desk: onDisk => this.desk(onDisk) })
+    this.submissions = new Submissions({ clock, random, events, member, identity, discovery, adapters: parts.adapters, sessions: parts.sessions, tracer: parts.tracer, desk: onDisk => this.desk(onDisk) })
     this.control = new Control({ deskIfAny: onDisk => this.deskIfAny(onDisk), provides: capability => parts.provider().provisions.has(capability) })
     // A task that stays, since the store failed, is refused when its turn comes.
     member.policy.onChange(() => { this.eachDesk(({ worker }) => { worker.review().catch(() => {}) }) })

@@ -21,18 +21,21 @@ export function storeOf ({ id, capability }: Offer, task: Needs): string {
   return needsDisk(capability.reliability, task) ? capability.store ?? id : id
 }
 
-export function usable (offers: Offer[], task: Needs): Offer[] {
-  return offers.filter(offer => storeOf(offer, task) !== NO_STORE)
+export function usable ({ adapted }: View, offers: Offer[], task: Needs): Offer[] {
+  return offers.filter(offer => storeOf(offer, task) !== NO_STORE && !adapted.includes(offer))
 }
 
 /** Why a task can go to none of its providers, however long it waits. */
 export function objection (view: View, capability: string, task: Needs): Failure | undefined {
   if (view.forbidden !== undefined) { return view.forbidden }
-  if (view.online.length > 0 && usable([...view.online, ...view.absent], task).length === 0) {
+  if (view.online.length > 0 && usable(view, [...view.online, ...view.absent], task).length === 0) {
+    if (view.adapted.includes(view.online[0])) {
+      return { code: 'INVALID_CONFIG', message: `"${view.online[0].name}" provides "${capability}" through an adapter, and tasks are not adapted. Use \`call\`, or translate at the provider.` }
+    }
     return { code: 'INVALID_CONFIG', message: `"${view.online[0].name}" provides "${capability}" with dataDir: false, so it cannot hold a durable task. Give it a dataDir or a store, or declare a lower reliability.` }
   }
   if (task.key === undefined) { return undefined }
-  const holders = usable(view.all, task)
+  const holders = usable(view, view.all, task)
   const stores = new Set(holders.map(offer => storeOf(offer, task)))
   if (stores.size < 2 || holders.every(offer => offer.capability.keys === 'per-store')) { return undefined }
   const away = holders.filter(offer => offer.known.presence !== 'online').slice(0, 3).map(({ id }) => id)

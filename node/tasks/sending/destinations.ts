@@ -19,6 +19,7 @@ import type { Identity } from '../../identity/identity.ts'
 import type { Member } from '../../member/member.ts'
 import type { Decision } from '../../policy/decision.ts'
 import type { Policy } from '../../policy/policy.ts'
+import type { Adapters } from '../../routing/adapters.ts'
 import type { Sent } from '../store/records.ts'
 
 /** A task does not wait longer than this on a hub that is slow to say who provides. */
@@ -33,6 +34,7 @@ export interface DestinationParts {
   member: Member
   identity: Identity
   discovery: Discovery
+  adapters: Adapters
 }
 
 /** The providers that a task could go to, at one moment. */
@@ -42,6 +44,8 @@ export interface View {
   absent: Offer[]
   /** Also those that the sender's choice leaves out. */
   all: Offer[]
+  /** Those that a call would reach through an adapter. A task is not adapted, so they would misread it. */
+  adapted: Offer[]
   hub?: string
   /** Why the sender may not send them any task. */
   forbidden?: Failure
@@ -94,7 +98,7 @@ export class Destinations {
   }
 
   view (): View {
-    const { clock, member, identity, discovery } = this.parts
+    const { clock, random, member, identity, discovery, adapters } = this.parts
     const now = clock.monotonic()
     for (const [id, until] of this.outOfReach) { if (until <= now) { this.outOfReach.delete(id) } }
     const present = this.roster.offers.filter(offer => {
@@ -111,6 +115,7 @@ export class Destinations {
       online: chosen.filter(isOnline),
       absent: chosen.filter(offer => !isOnline(offer)),
       all,
+      adapted: adapters.covers(this.capability) ? chosen.filter(offer => adapters.find(new Candidate(offer, random), 0) !== undefined) : [],
       hub: discovery.hubLink.hub,
       forbidden: fixed?.allows === false ? refusalOf(fixed, identity.credential, 'capabilities', this.capability) : undefined,
       isRevoked: peer => identity.trust.isRevoked(peer),

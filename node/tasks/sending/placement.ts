@@ -65,11 +65,11 @@ export class Placement {
     const { tx, given: { view } } = this
     const refusal = objection(view, task.capability, task)
     if (refusal !== undefined) { return yield * end(tx, task, 'failed', refusal) }
-    const online = usable(view.online, task)
+    const online = usable(view, view.online, task)
     if (online.length === 0 && task.reliability === 'best-effort') {
       return yield * end(tx, task, 'failed', { code: 'NO_PROVIDER', message: `no provider of "${task.capability}" is online, and a best-effort task does not wait for one.` })
     }
-    const mailable = view.hub === undefined ? [] : usable(view.absent, task).filter(({ capability }) => needsDisk(capability.reliability, task))
+    const mailable = view.hub === undefined ? [] : usable(view, view.absent, task).filter(({ capability }) => needsDisk(capability.reliability, task))
     const offers = online.length > 0 ? online : mailable
     if (offers.length === 0) { return }
 
@@ -101,7 +101,7 @@ export class Placement {
     const holder = holders.find(({ id }) => id === pin.peer) ?? holders[0]
     if (holder !== undefined) { return this.offer(task, Object.assign(pin, { peer: holder.id }), 'send') }
 
-    const hasOthers = usable(view.online, task).length > 0
+    const hasOthers = usable(view, view.online, task).length > 0
     const isGone = this.isGone(task, pin)
     // An offer that has had no answer carries the input, which a provider that has lost its right must not be sent.
     const isWithheld = pin.heard === 0 && view.isBarred(pin.peer)

@@ -37,6 +37,15 @@ describe('adapters', () => {
     await failure(caller.call('work', { town: 'Oslo' }, { to: 'imperial' }), 'INVALID_INPUT', 'adapter', 'city')
   })
 
+  it('gives no task to a provider that would misread it', async () => {
+    await fleet.provider('metric', { reliability: 'acknowledged' }, name => name)
+    await fleet.provider('imperial', { reliability: 'acknowledged', weight: 1000, attributes: { units: 'imperial' } }, name => name)
+    const caller = await fleet.caller('caller', { adapters: save(FILE) })
+
+    expect(await inTurn(3, async () => (await caller.submit('work', { city: 'Oslo' })).result())).to.deep.equal(['metric', 'metric', 'metric'])
+    await failure(caller.submit('work', { city: 'Oslo' }, { to: 'imperial' }), 'INVALID_CONFIG', 'tasks are not adapted')
+  })
+
   it('adapts afresh for each provider that a call moves to', async () => {
     await fleet.provider('odd', { weight: 1000 }, () => { throw Object.assign(new Error('down'), { retryable: true }) })
     await fleet.provider('plain', {}, (_, input) => input)
