@@ -39,8 +39,9 @@ export class Audience {
   constructor (private readonly parts: TopicParts, private readonly changed: () => void) {
     parts.member.services.provide(FOLLOW, async ({ subscription, age: told, seq, addresses }, credential) => {
       const subscriber = { credential, subscription, seq, contact: { id: credential.id, addresses } }
-      // Nobody knows how long the request was on its way, which may have included a dial.
-      const age = told === 0 || this.follower(credential.id, subscription) !== undefined ? 0 : await this.askAge(subscriber)
+      demand(this.objection(subscriber))
+      // Nobody knows how long the request was on its way, which may have included a dial. Even one that says 0 may have outlasted the wait of `subscribe`.
+      const age = (told === 0 && !this.hasPublished(subscription)) || this.follower(credential.id, subscription) !== undefined ? 0 : await this.askAge(subscriber)
       if (age !== null) { this.admit(subscriber, age ?? told, age === undefined) }
     })
     parts.bodies.locate = peer => this.contactOf(peer)
@@ -57,7 +58,7 @@ export class Audience {
 
   /** Takes in those subscriptions on a card that `isWanted`. */
   meet ({ id, credential, addresses, seq, topics }: Card, isWanted: (pattern: string) => boolean): void {
-    const { clock, listing } = this.parts
+    const { listing } = this.parts
     for (const follower of this.byPeer.get(id)?.values() ?? []) {
       if (listing.hasEnded(id, follower.subscriber.subscription, follower.subscriber.seq)) { follower.close('ended') }
     }
@@ -65,7 +66,7 @@ export class Audience {
       const { pattern } = subscription
       const subscriber = { credential, subscription, seq, contact: { id, addresses } }
       if (!isWanted(pattern) || this.objection(subscriber) !== undefined) { continue }
-      const mayBeOwed = this.follower(id, subscription) === undefined && (this.recent.matching(pattern, clock.monotonic()).length > 0 || this.recent.hasForgotten(pattern, -Infinity))
+      const mayBeOwed = this.follower(id, subscription) === undefined && this.hasPublished(subscription)
       if (mayBeOwed) { this.inquire(subscriber) } else if (this.hasRoom(id)) { this.admit(subscriber, 0) }
     }
   }
@@ -97,6 +98,10 @@ export class Audience {
 
   private follower (peer: string, { id }: CardSubscription): Follower | undefined {
     return this.byPeer.get(peer)?.get(id)
+  }
+
+  private hasPublished ({ pattern }: CardSubscription): boolean {
+    return this.recent.matching(pattern, this.parts.clock.monotonic()).length > 0 || this.recent.hasForgotten(pattern, -Infinity)
   }
 
   private contactOf (peer: string): Contact | undefined {

@@ -72,6 +72,16 @@ describe('topics under faults', function () {
     await sim.until(() => late.data.includes('just after'))
   })
 
+  it('loses nothing when the first request to follow takes longer than subscribe waits', async () => {
+    await publisher.publish('other', 'so that it is known as a publisher')
+    sim.partition(publisher, hub)
+    sim.link(publisher, subscriber, { latency: 300 })
+    const late = await Heard.on(subscriber, 'other')
+    await publisher.publish('other', 'just after')
+
+    await sim.until(() => late.data.includes('just after'))
+  })
+
   it('reports a gap that the publisher\'s history no longer covers, to the message', async () => {
     await publisher.broadcast('news', { number: -1 })
     await outage(async () => { for (const number of range(1300)) { await publisher.publish('news', { number, load: Buffer.alloc(60_000) }) } })
