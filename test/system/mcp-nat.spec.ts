@@ -75,6 +75,14 @@ describe('an MCP client and MCP servers, each on a private network of its own', 
     expect(stderr).to.include('--prefix')
   })
 
+  it('takes no clone for a replica, though its host name, command and folder are the same', async () => {
+    const start = (site: string): TestProcess => lab.node(site, [REACH, 'expose', 'mcp', '--only', 'echo', '--prefix', 'clone.', '--', process.execPath, EVERYTHING], { REACH_INVITE: toolsInvite })
+    const first = start('east')
+    await first.printed(/Ready/)
+    expect((await start('west').ended).stderr).to.include('--server-id')
+    await first.kill()
+  })
+
   it('uses a replica on a third network, and that alone once the first host dies', async () => {
     await serve('west')
     await until(async () => (await sites()).join() === 'east,west')
