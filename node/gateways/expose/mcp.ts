@@ -2,13 +2,14 @@ import { INVALID_PARAMS, ProtocolError, SdkErrorCode, SdkHttpError, StreamableHT
 import { waitUpTo } from '../../../protocols/clock.ts'
 import { SECOND } from '../../../protocols/limits.ts'
 import { ReachError, codeOf, messageOf } from '../../../protocols/reach-error.ts'
+import { checkNumbers } from '../../json.ts'
 import { fromToolResult, provideOptionsOf } from '../mcp/convention.ts'
 import { cut, notSent, refused } from './failures.ts'
 import { launchOf } from './launch.ts'
 import { NO_TIMEOUT, STREAM_ENDED, dial, spawn } from './mcp-transports.ts'
 import type { McpUpstream } from './interface.ts'
 import type { Connect, Keeper, Operation } from './upstream.ts'
-import type { Client, Tool } from '@modelcontextprotocol/client'
+import type { CallToolResult, Client, Tool } from '@modelcontextprotocol/client'
 
 function textOf ({ data }: SdkHttpError): string {
   return String(data.text ?? '').trim()
@@ -32,6 +33,15 @@ function dialFailure (err: Error, { clock }: Keeper): unknown {
   return err.cause instanceof ReachError ? err.cause : err
 }
 
+/** The SDK rounds a large integer as it reads. A server should repeat its structured content as text, where the number is still whole. */
+function checkExact ({ content, structuredContent }: CallToolResult): void {
+  try {
+    for (const block of content) { if (block.type === 'text') { checkNumbers(block.text, structuredContent, 'the tool\'s structured content') } }
+  } catch (err) {
+    throw new ReachError('INVALID_OUTPUT', messageOf(err))
+  }
+}
+
 function operationOf (tool: Tool, client: Client, keeper: Keeper): Operation {
   return {
     name: tool.name,
@@ -40,6 +50,7 @@ function operationOf (tool: Tool, client: Client, keeper: Keeper): Operation {
       if (client.transport === undefined) { throw notSent('it has stopped') }
       const request = { name: tool.name, arguments: input as Record<string, unknown>, _meta: trace }
       const result = await client.callTool(request, { signal, onprogress: progress, timeout: NO_TIMEOUT, toolDefinition: tool }).catch(err => { throw failure(err, keeper) })
+      checkExact(result)
       return fromToolResult(result, metadata)
     }
   }

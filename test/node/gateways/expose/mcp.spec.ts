@@ -154,6 +154,18 @@ describe('exposing an MCP server', () => {
       expect(await caller.call('match', { id: 'a' })).to.equal('a')
     })
 
+    it('gives no structured result in which an integer was rounded', async () => {
+      const handler = createMcpHandler(() => {
+        const server = new McpServer({ name: 'ids', version: '1.0.0' })
+        server.registerTool('parse', { inputSchema: z.object({ text: z.string() }) }, ({ text }) => ({ content: [{ type: 'text', text }], structuredContent: JSON.parse(text) }))
+        return server
+      })
+      network.onStop(handler.close)
+      await exposing(network, one, { mcp: (await Upstream.fetching(network, handler.fetch)).url })
+      await failure(caller.call('parse', { text: '{"id": 9007199254740993}' }), 'INVALID_OUTPUT', '9007199254740993')
+      expect(await caller.call('parse', { text: '{"mass": 6e24, "id": "9007199254740993"}' })).to.deep.equal({ mass: 6e24, id: '9007199254740993' })
+    })
+
     it('names the tools when `only` fits none', async () => {
       await failure(expose(one, { mcp: (await library('library')).mcp, only: ['serach'] }), 'INVALID_CONFIG', '"serach"', 'search, trace')
     })
