@@ -32,7 +32,7 @@ export function findLeftovers (storage: Storage, root: string, agent: string): F
   const findings = [...folders(storage, root, 0)].flatMap((path): Finding[] => {
     try {
       const [sent, received] = count(storage, path) ?? [0, 0]
-      const fix = 'Start its agent again, with this as its dataDir, until they have ended. Do not delete the folder before.'
+      const fix = 'Start its agent again, with this as its dataDir, until they have ended; those of `reach call` go with a later command that finds their provider. Do not delete the folder before.'
       return sent + received === 0 ? [] : [{ ...about, status: 'warn', detail: `${path} holds unfinished tasks, ${sent} sent and ${received} received, and no agent runs there`, fix }]
     } catch (err) {
       return [{ ...about, status: 'warn', detail: `${path} cannot be read: ${messageOf(err)}`, fix: 'Restore it from a backup.' }]
