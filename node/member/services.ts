@@ -1,6 +1,8 @@
 import { toFailure } from '../../protocols/failure.ts'
+import { fieldPath } from '../../protocols/field-path.ts'
 import { DIAL_TIMEOUT } from '../../protocols/limits.ts'
 import { denial } from '../../protocols/membership/trust.ts'
+import { ReachError } from '../../protocols/reach-error.ts'
 import { INPUT, encode } from '../../protocols/value/codec.ts'
 import type { Route } from '../../protocols/call/call.ts'
 import type { Caller } from '../../protocols/call/caller.ts'
@@ -21,6 +23,13 @@ export interface RequestOptions {
   priority?: Priority
 }
 
+function readRequest<Request extends z.ZodType> (service: Service<Request>, request: unknown): z.output<Request> {
+  const read = service.request.safeParse(request)
+  if (read.success) { return read.data }
+  const [{ path, message }] = read.error.issues
+  throw new ReachError('INVALID_INPUT', `${service.name} cannot read ${fieldPath('request', path)}: ${message}.`)
+}
+
 /** The network's own requests, to and from one named peer. */
 export class Services {
   private readonly answers = new Map<string, Answer>()
@@ -28,14 +37,14 @@ export class Services {
   constructor (private readonly caller: Caller) {}
 
   provide<Request extends z.ZodType, Reply extends z.ZodType> (service: Service<Request, Reply>, answer: Answerer<Request, Reply>): void {
-    this.answers.set(service.name, (request, from) => answer(service.request.parse(request), from))
+    this.answers.set(service.name, (request, from) => answer(readRequest(service, request), from))
   }
 
   /** As `provide`, for a service that only hubs may use. Nobody else's request is read. */
   provideToHubs<Request extends z.ZodType, Reply extends z.ZodType> (service: Service<Request, Reply>, answer: Answerer<Request, Reply>): void {
     this.answers.set(service.name, (request, from) => {
       if (from.kind !== 'hub') { throw denial('stranger', `only a hub may use ${service.name}.`) }
-      return answer(service.request.parse(request), from)
+      return answer(readRequest(service, request), from)
     })
   }
 

@@ -60,6 +60,11 @@ describe('a peer written from the protocol page', () => {
     expect((await channel.take(Frame.REFUSED)).value).to.include({ code: 'VERSION_MISMATCH' })
   })
 
+  it('is told which field of a service\'s request does not fit', async () => {
+    const { value } = await peer.request(agent.id, '$documents.trade', { have: [{ name: 'routing', counter: 1n, hub: agent.id }], documents: [] })
+    expect(value).to.include({ code: 'INVALID_INPUT' }).and.have.property('message').that.matches(/^\$documents\.trade cannot read request\.have\[0\]\.counter: .*bigint\.$/)
+  })
+
   it('is understood however its messages are cut into chunks and packets', async () => {
     const channel = await peer.channel(agent.id)
     const message = packr.pack([[callOf(1)], 'in pieces'])
