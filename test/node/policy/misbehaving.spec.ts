@@ -9,7 +9,6 @@ import { testGateway } from '../../fixtures/gateway.ts'
 import { TestNetwork } from '../../fixtures/network.ts'
 import { nextEvent } from '../../fixtures/next-event.ts'
 import { collect, failure, until } from '../../fixtures/outcomes.ts'
-import { SteppedClock } from '../../fixtures/stepped-clock.ts'
 import { ruled } from './rules.ts'
 import type { PolicyRule } from '../../../bootstrap/index.ts'
 import type { Agent } from '../../../node/index.ts'
@@ -108,16 +107,12 @@ describe('a member that breaks the policy', () => {
   it('cannot subscribe', async () => {
     const [heard, overheard]: unknown[][] = [[], []]
     await clerk.subscribe('salaries.>', data => heard.push(data))
-    const clock = new SteppedClock(network.platform.clock)
-    const payroll = await network.agent('payroll', { invite: await network.hub.invite({ roles: ['staff'] }) }, { clock })
-    await payroll.broadcast('salaries.paid', 1)
+    await bank.broadcast('salaries.paid', 1)
     const refused = nextEvent(rogue, 'warning', { code: 'DENIED' })
     await rogue.subscribe('salaries.>', data => overheard.push(data))
     await refused
-    const outcome = payroll.broadcast('salaries.paid', 2, { timeout: MINUTE })
+    expect(await bank.broadcast('salaries.paid', 2, { timeout: MINUTE })).to.deep.equal({ confirmed: ['clerk'], missing: ['rogue'] })
     await until(() => heard.length === 2)
-    clock.step(MINUTE)
-    expect((await outcome).missing).to.include('rogue')
     expect(overheard).to.deep.equal([])
   })
 
