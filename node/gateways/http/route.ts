@@ -13,6 +13,8 @@ export const count = (about: string): z.ZodOptional<z.ZodType<number>> => z.stri
 
 const readObject = (given: string): Record<string, unknown> => parseJson(Buffer.from(given), 'a parameter of the query') as Record<string, unknown>
 
+export const IDEMPOTENCY_KEY = 'Idempotency-Key'
+
 export const TENANT = { tenant: text('The providers\' tenant.') }
 export const TIMEOUT = { timeout: duration.optional().describe('Such as 30s.') }
 
@@ -65,9 +67,15 @@ function readQuery (schema: z.ZodType, visit: Visit): unknown {
 /** One operation of the HTTP door. The OpenAPI document is drawn from the same description. */
 export function route<Shape extends z.ZodRawShape> (description: Description, shape: Shape, serve: (asked: Asked<Partial<z.output<z.ZodObject<Shape>>>>) => Promise<Reply>): Route {
   const query = settings(shape)
+  const refusesKey = description.method === 'POST' && description.headers?.includes(IDEMPOTENCY_KEY) !== true
   return {
     ...description,
     query,
-    serve: (visit, name, feeds) => serve({ visit, name, feeds, query: visit.facts.search === '' ? {} : readQuery(query, visit) as z.output<z.ZodObject<Shape>> })
+    serve (visit, name, feeds) {
+      if (refusesKey && visit.header('idempotency-key') !== undefined) {
+        throw new ReachError('INVALID_INPUT', `${description.path} keeps no ${IDEMPOTENCY_KEY}, so a repeat would run again. Submit a task to /v1/tasks, or leave the header out.`)
+      }
+      return serve({ visit, name, feeds, query: visit.facts.search === '' ? {} : readQuery(query, visit) as z.output<z.ZodObject<Shape>> })
+    }
   }
 }

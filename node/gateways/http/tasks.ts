@@ -3,7 +3,7 @@ import { ReachError } from '../../../protocols/reach-error.ts'
 import { TASK_STATES } from '../../../protocols/task.ts'
 import { valueReply } from '../core/failure.ts'
 import { viewTask } from '../core/task-view.ts'
-import { CONTEXT, count, route, text } from './route.ts'
+import { CONTEXT, IDEMPOTENCY_KEY, count, route, text } from './route.ts'
 import type { Route } from './route.ts'
 
 const SUBMIT = {
@@ -21,7 +21,7 @@ const LIST = {
 }
 
 export const TASKS: Route[] = [
-  route({ method: 'POST', path: '/v1/tasks/{id}', summary: 'Submit a durable task. Here the path names the capability, and the body is its input.', answers: 202, headers: ['Idempotency-Key'] }, SUBMIT, async ({ visit, name, query }) => {
+  route({ method: 'POST', path: '/v1/tasks/{id}', summary: 'Submit a durable task. Here the path names the capability, and the body is its input.', answers: 202, headers: [IDEMPOTENCY_KEY] }, SUBMIT, async ({ visit, name, query }) => {
     // The header's specification quotes the key, and most clients do not.
     const once = visit.header('idempotency-key')?.replace(/^"(.*)"$/, '$1')
     const task = await visit.caller.submit(name, visit.json(), { ...query, once })

@@ -140,6 +140,13 @@ describe('the HTTP door', () => {
     expect(await status('/v1/tasks/d0')).to.equal(404)
   })
 
+  it('runs no call with an Idempotency-Key, which it could not keep', async () => {
+    let runs = 0
+    await provider.provide('pay', () => ++runs)
+    expect(await json('/v1/call/pay', { json: 1, headers: { 'idempotency-key': 'p' } })).to.have.nested.property('error.message').that.includes('/v1/tasks')
+    expect(runs).to.equal(0)
+  })
+
   it('refuses an Idempotency-Key that comes again with another body', async () => {
     await provider.provide('refund', input => input)
     const submit = async (json: unknown): Promise<number> => (await gateway.send('/v1/tasks/refund', { json, headers: { 'idempotency-key': 'r' } })).status
