@@ -1,4 +1,7 @@
+import { join } from 'node:path'
+import { expect } from 'aegir/chai'
 import { KiB, MiB } from '../../protocols/limits.ts'
+import { testGateway } from '../fixtures/gateway.ts'
 import { TestNetwork } from '../fixtures/network.ts'
 import { failure, range } from '../fixtures/outcomes.ts'
 import type { Agent, ErrorCode } from '../../node/index.ts'
@@ -23,7 +26,7 @@ describe('a stated limit holds exactly, for', function () {
   }
 
   before(async () => {
-    await network.startHub({ dataDir: false })
+    await network.startHub({ dataDir: false, http: { port: 0 } })
     provider = await network.agent('provider')
     caller = await network.agent('caller')
     await provider.provide('ignore', () => 0)
@@ -38,12 +41,14 @@ describe('a stated limit holds exactly, for', function () {
   // The map, its field's name and the text's length take 9 bytes.
   holds('metadata', 16 * KiB, 'TOO_LARGE', 'metadata is larger than the limit of 16 KiB', async size => caller.call('ignore', 0, { metadata: { note: text(size - 9) } }))
   holds('an expression', 4096, 'INVALID_CONFIG', '4096', async size => caller.find('ignore', { where: `'${text(size - 8)}' != ''` }))
+  holds('a capability\'s name', 200, 'INVALID_CONFIG', '200', async size => provider.provide(text(size), () => 0))
 
   holds('a handoff\'s context', 256 * KiB, 'TOO_LARGE', '256 KiB', async size => caller.call('hand', size))
   holds('a chain of handoffs', 16, 'HANDLER_FAILED', '16', async length => caller.call('hop.0', length))
 
   holds('a session\'s id', 256, 'INVALID_CONFIG', '256', async size => caller.call('ignore', 0, { session: text(size) }))
   holds('a session\'s key', 256, 'INVALID_INPUT', '256', async size => caller.session().set(text(size), 1))
+  holds('a session\'s type of event', 256, 'INVALID_INPUT', '256', async size => caller.session().append(text(size), 1))
   holds('a session\'s value', MiB, 'TOO_LARGE', '1 MiB', async size => provider.session(caller.session()).set('big', packedAs(size)))
   holds('a session\'s events', 10_000, 'TOO_LARGE', 'full', async count => {
     const session = caller.session()
@@ -67,11 +72,40 @@ describe('a stated limit holds exactly, for', function () {
   })
 
   holds('a tenant\'s rules', 5000, 'INVALID_CONFIG', '5000', count => network.hub.checkPolicy({ policies: [{ tenant: 'a', rules: names(count).map(caller => ({ action: 'allow', caller, capabilities: 'x' })) }] }))
+  holds('a tenant\'s names and patterns', 20_000, 'INVALID_CONFIG', '20000', count => network.hub.checkPolicy({ policies: [{ tenant: 'a', rules: [{ action: 'allow', caller: 'c', capabilities: names(count - 1) }] }] }))
   holds('a quota\'s queue', 10_000, 'INVALID_CONFIG', '10000', queue => network.hub.checkPolicy({ policies: [{ tenant: 'a', quotas: [{ rate: 1, queue }] }] }))
   holds('an audit search', 10_000, 'INVALID_CONFIG', '10000', async limit => network.hub.audit({ limit }))
   holds('a hub\'s tokens', 1000, 'OVERLOADED', '1000', count => {
     for (const name of names(count).slice(network.hub.tokens.list().length)) { network.hub.tokens.create({ name, scopes: ['read'] }) }
   })
+
+  holds('the most that a gateway may take in a body', 256 * MiB, 'INVALID_CONFIG', 'maxBody', async maxBody => testGateway(network, { agent: caller, maxBody }))
+  holds('the size of a recording', 512 * MiB, 'INVALID_CONFIG', 'maxBytes', async maxBytes => network.agent('recorded', { record: { file: join(network.home, `${maxBytes}.rec`), maxBytes } }))
+
+  it('a body, at a gateway', async () => {
+    const gateway = await testGateway(network, { agent: caller, maxBody: KiB })
+    const status = async (size: number): Promise<number> => (await gateway.send('/v1/call/ignore', { json: text(size - 2) })).status
+
+    expect([await status(KiB), await status(KiB + 1)]).to.deep.equal([200, 413])
+  })
+
+  it('the nesting of JSON, at a gateway', async () => {
+    const gateway = await testGateway(network, { agent: caller })
+    const status = async (depth: number): Promise<number> => (await gateway.send('/v1/call/ignore', { method: 'POST', body: '['.repeat(depth) + ']'.repeat(depth) })).status
+
+    expect([await status(100), await status(101)]).to.deep.equal([200, 413])
+  })
+
+  for (const [route, limit, json] of [['POST /invites', 64 * KiB, '{}'], ['POST /policy/check', 4 * MiB, '{"policies":[]}']] as const) {
+    it(`the body of ${route}, at a hub`, async () => {
+      const [method, path] = route.split(' ')
+      const { url = '', token } = network.hub
+      const status = async (size: number): Promise<number> => (await fetch(`${url}/api/v1${path}`, { method, body: json.padEnd(size), headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json' } })).status
+
+      expect(await status(limit)).to.be.within(200, 201)
+      expect(await status(limit + 1)).to.equal(413)
+    })
+  }
 
   it('a capability\'s queue, by default', async () => {
     const { promise, resolve } = Promise.withResolvers<void>()
