@@ -92,11 +92,10 @@ export class Fuzzer {
     let taken = 0
     for (const [protocol, valid] of Object.entries(openings)) {
       const [bytes] = fc.sample(fc.oneof(damaged(valid), anyBytes.map(framed)), { seed, numRuns: 1 })
-      await Promise.allSettled(targets.map(async id => {
-        await peer.write(id, protocol, bytes)
-        this.reached.add(protocol)
-        taken++
-      }))
+      const writes = await Promise.allSettled(targets.map(async id => peer.write(id, protocol, bytes)))
+      const written = writes.filter(({ status }) => status === 'fulfilled').length
+      if (written > 0) { this.reached.add(protocol) }
+      taken += written
     }
     return taken
   }
