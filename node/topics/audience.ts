@@ -120,8 +120,8 @@ export class Audience {
     const { clock, messenger } = this.parts
     const askedAt = clock.monotonic()
     const age = await messenger.request(contact, AGE, subscription).catch(err => codeOf(err) === 'VERSION_MISMATCH' ? null : undefined)
-    // The answer aged on its way here. A message from just before the subscription does less harm than a silent gap.
-    return age == null || age === 0 ? age : age + clock.monotonic() - askedAt
+    // The answer aged on its way here, even one of 0. A message from just before the subscription does less harm than a silent gap.
+    return age == null ? age : age + clock.monotonic() - askedAt
   }
 
   private inquire (subscriber: Subscriber): void {

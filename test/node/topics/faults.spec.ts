@@ -82,6 +82,18 @@ describe('topics under faults', function () {
     await sim.until(() => late.data.includes('just after'))
   })
 
+  it('loses nothing while the subscriber\'s age is on its way', async () => {
+    await publisher.publish('other', 'so that it is known as a publisher')
+    sim.partition(publisher, hub)
+    // At this latency the subscriber gives its age as 0 just before subscribe stops waiting.
+    sim.link(publisher, subscriber, { latency: 146 })
+    const late = await Heard.on(subscriber, 'other')
+    await publisher.publish('other', 'just after')
+
+    await sim.advance(MINUTE)
+    expect([late.data, late.missed]).to.deep.equal([['just after'], []])
+  })
+
   it('reports a gap that the publisher\'s history no longer covers, to the message', async () => {
     await publisher.broadcast('news', { number: -1 })
     await outage(async () => { for (const number of range(1300)) { await publisher.publish('news', { number, load: Buffer.alloc(60_000) }) } })
