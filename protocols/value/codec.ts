@@ -20,6 +20,8 @@ const COPY_FROM = 64 * KiB
 const LARGEST_BUFFER = 32 * MiB
 /** The bytes that one character can take. Pages that are never written take no memory. */
 const GROWTH = 3
+/** For headers, and the margin that msgpackr keeps. A byte too few, and it copies the whole buffer into a larger one. */
+const SLACK = 64 * KiB
 
 /** Stands for a user's value that `encode` has packed already. */
 export class Encoded {
@@ -43,7 +45,7 @@ export function encode (value: unknown, role: ValueRole): Buffer {
 
 function packLarge (value: unknown, leastBytes: number): Buffer {
   // Growing a buffer to this size would copy the value more than once.
-  if (GROWTH * leastBytes > LARGEST_BUFFER) { packr.useBuffer(Buffer.allocUnsafeSlow(GROWTH * leastBytes)) }
+  if (GROWTH * leastBytes > LARGEST_BUFFER) { packr.useBuffer(Buffer.allocUnsafeSlow(GROWTH * leastBytes + SLACK)) }
   const bytes = packr.pack(value, RESET_BUFFER_MODE)
   if (bytes.buffer.byteLength <= LARGEST_BUFFER) { return Buffer.from(bytes) }
   packr.useBuffer(Buffer.allocUnsafeSlow(8 * KiB))

@@ -1,6 +1,7 @@
 import { deepStrictEqual } from 'node:assert'
 import { expect } from 'aegir/chai'
 import { MAX_VALUE_OBJECTS, MiB } from '../../protocols/limits.ts'
+import { INPUT, encode } from '../../protocols/value/codec.ts'
 import { TestNetwork } from '../fixtures/network.ts'
 import { collect, failure, range } from '../fixtures/outcomes.ts'
 import type { Agent } from '../../node/index.ts'
@@ -133,6 +134,11 @@ describe('values', () => {
     await failure(caller.call('length', Buffer.alloc(most + 1)), 'TOO_LARGE', 'input', '64 MiB')
     answer = '北'.repeat(22 * MiB)
     await failure(caller.call('answer'), 'TOO_LARGE', 'output', '64 MiB')
+  })
+
+  it('packs a very long text into the one buffer that it took for it', () => {
+    const text = 'x'.repeat(12 * MiB)
+    for (const value of [text, [text], { score: 0.5, text }]) { expect(encode(value, INPUT).buffer.byteLength).to.be.below(37 * MiB) }
   })
 
   it('refuses a value that is small in memory and vast on the wire', async () => {
