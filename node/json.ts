@@ -65,6 +65,8 @@ export function parseJson (bytes: Uint8Array, what: string): unknown {
 /** JavaScript writes every float from 2^53 to 1e21 as an integer, so one that comes back out as it was written must pass. */
 function isKept (token: string): boolean {
   const number = Number(token)
+  // Such as a date, in a tool's prose.
+  if (Number.isNaN(number)) { return true }
   return /[.eE]/.test(token) ? Number.isFinite(number) : Number.isSafeInteger(number) || String(number) === token
 }
 

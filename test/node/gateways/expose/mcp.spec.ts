@@ -166,6 +166,17 @@ describe('exposing an MCP server', () => {
       expect(await caller.call('parse', { text: '{"mass": 6e24, "id": "9007199254740993"}' })).to.deep.equal({ mass: 6e24, id: '9007199254740993' })
     })
 
+    it('takes no date or version in a tool\'s prose for a rounded number', async () => {
+      const handler = createMcpHandler(() => {
+        const server = new McpServer({ name: 'planets', version: '1.0.0' })
+        server.registerTool('weigh', {}, () => ({ content: [{ type: 'text', text: 'As of 2024-01-15, by model 1.2.3' }], structuredContent: { mass: 6e24 } }))
+        return server
+      })
+      network.onStop(handler.close)
+      await exposing(network, one, { mcp: (await Upstream.fetching(network, handler.fetch)).url })
+      expect(await caller.call('weigh', {})).to.deep.equal({ mass: 6e24 })
+    })
+
     it('names the tools when `only` fits none', async () => {
       await failure(expose(one, { mcp: (await library('library')).mcp, only: ['serach'] }), 'INVALID_CONFIG', '"serach"', 'search, trace')
     })
