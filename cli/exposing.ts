@@ -86,7 +86,7 @@ export async function exposeByFlags (kind: Kind, invocation: Invocation<ExposeFl
     env: pairs(flags.env, '=', name => `\${${name}}`),
     headers: pairs(flags.header, ':', () => { throw new ReachError('INVALID_CONFIG', '--header: write it as \'Name: value\'.') })
   }).filter(([, value]) => value !== undefined)
-  const options = checkSettings(upstreamSetting(typed('.', process.env)), Object.fromEntries(given), `reach expose ${kind}`)
+  const options = checkSettings(upstreamSetting(typed('.', process.env)), Object.fromEntries(given), 'reach expose')
   return serve({ expose: [{ ...options, timeout: invocation.settings.timeout }] }, invocation)
 }
 

@@ -16,11 +16,17 @@ export function settings<Shape extends z.ZodRawShape> (shape: Shape): z.ZodObjec
   return z.strictObject(shape, { error: issue => issue.code === 'unrecognized_keys' ? issue.keys.map(unknown).join(' ') : undefined })
 }
 
+/** A bare index adds nothing to a message that quotes the item. */
+function placeOf ({ path, message }: z.core.$ZodIssue): string {
+  const isQuotedItem = path.length === 1 && typeof path[0] === 'number' && message.startsWith('"')
+  return path.length === 0 || isQuotedItem ? '' : `${fieldPath('', path)}: `
+}
+
 /** Checks settings from a user. `source` says where they came from, such as `createAgent`. */
 export function checkSettings<Schema extends z.ZodType> (schema: Schema, value: unknown, source: string): z.output<Schema> {
   const checked = schema.safeParse(value)
   if (checked.success) { return checked.data }
-  const problems = checked.error.issues.map(({ path, message }) => `${path.length === 0 ? '' : `${fieldPath('', path)}: `}${message}`.replace(/[^.?]$/, '$&.'))
+  const problems = checked.error.issues.map(issue => `${placeOf(issue)}${issue.message}`.replace(/[^.?]$/, '$&.'))
   throw new ReachError('INVALID_CONFIG', `${source}: ${problems.join(' ')}`)
 }
 

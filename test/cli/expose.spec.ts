@@ -88,6 +88,10 @@ describe('reach expose', () => {
     expect(entries.filter(({ level }) => level === 'info')).to.deep.equal([])
   })
 
+  it('names a wrong argument once', async () => {
+    expect((await shell.run(['expose', 'http', 'lookup', 'nowhere'])).stderr).to.include('reach expose: http: must be a URL')
+  })
+
   it('names the line of each fault in a file', async () => {
     writeFileSync(join(shell.home, 'bad.yaml'), `expose:\n  - mcp: npx my-server\n  - a2a: ${variable('UNSET')}\n    onyl: x\n  - capability: x\n`)
     const { code, stderr } = await shell.run(['expose', 'bad.yaml'])

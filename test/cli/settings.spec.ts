@@ -36,6 +36,10 @@ describe('the command line\'s settings', () => {
     }
   })
 
+  it('name the flag and the address that is wrong', async () => {
+    await expect(load('', {}, { listen: ['/ip4/127.0.0.1/tcp/1', 'localhost'] })).to.be.rejectedWith('--listen: "localhost" is not a TCP multiaddr')
+  })
+
   it('read a file as Windows saves it', async () => {
     expect(await load('\ufeff# ours\r\n\r\ntimeout: 30 S \r\n')).to.include({ timeout: 30_000 })
   })
