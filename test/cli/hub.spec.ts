@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
+import { holdPort } from '../fixtures/loopback.ts'
 import { LOOPBACK } from '../fixtures/network.ts'
 import { TestShell } from '../fixtures/shell.ts'
 import type { AgentReport, HubStatus } from '../../bootstrap/index.ts'
@@ -62,10 +63,12 @@ describe('reach hub', function () {
     const { id, network, addresses } = await shell.json<HubStatus>(['status'])
 
     await hub.kill('SIGKILL')
+    const release = await holdPort(shell, addresses[0])
     expect(await left.call('ping'), 'a call with the hub dead').to.equal('pong')
     expect((await shell.run(['status'])).stderr).to.match(/^UNREACHABLE: /)
     // It cannot rejoin, so only the disk can tell the new hub of it.
     await left.stop()
+    await release()
     await shell.spawnHub()
 
     expect(await shell.json(['status'])).to.deep.include({ id, network, addresses, members: 2, revoked: 1 })
