@@ -9,7 +9,7 @@ import { nearNames } from '../protocols/near-names.ts'
 import { ReachError } from '../protocols/reach-error.ts'
 import { Admissions } from './admissions.ts'
 import { admission, renewal } from './eligibility.ts'
-import { checkNotForgotten } from './restoration.ts'
+import { checkNotForgotten, noteRestoration } from './restoration.ts'
 import { Revocations } from './revocations.ts'
 import type { Proven } from './access/issuers.ts'
 import type { Authority } from './authority.ts'
@@ -112,6 +112,7 @@ export class Roll {
       return facts.flatMap(fact => {
         if (fact.kind === 'revocation') { return this.recordRevocation(fact.signed, isDated ? fact.heard : undefined) }
         if (fact.kind === 'name') { invites.reserve(fact) }
+        if (fact.kind === 'restoration' && isDated) { noteRestoration(fact.at, this.parts) }
         if (fact.kind === 'invite') { invites.book.merge(fact.terms, fact.revoked) }
         const known = fact.kind === 'member' ? this.member(fact.id) : undefined
         if (fact.kind === 'member' && fact.expires > (known?.expires ?? clock.now() - KEEP_LAPSED)) {

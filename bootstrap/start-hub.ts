@@ -75,7 +75,7 @@ async function assemble (options: z.output<typeof hubOptions>, database: Databas
   const tokens = new Tokens({ database, platform, events, actor })
   const invites = new Invites({ database, authority, journal, platform, events, actor, issuers })
   const roll = new Roll({ database, authority, invites, journal, clock })
-  actor.as('hub', () => { endForgottenAccess({ database, documents, authority, tokens, invites, clock }) })
+  actor.as('hub', () => { endForgottenAccess({ database, journal, documents, authority, tokens, invites, clock }) })
   const member = await Member.create({
     platform,
     events,

@@ -25,6 +25,8 @@ const fact = z.discriminatedUnion('kind', [
   /** An invite names this outright, so no open invite may claim it. */
   z.object({ kind: z.literal('name'), tenant: plainName, name: plainName }),
   z.object({ kind: z.literal('invite'), terms: inviteTerms, revoked: z.boolean() }),
+  /** The network's only hub was restored from a backup then, so what had been revoked before is not all known. */
+  z.object({ kind: z.literal('restoration'), at: z.number() }),
   vote
 ])
 

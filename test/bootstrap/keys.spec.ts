@@ -216,6 +216,23 @@ describe('a network\'s keys', () => {
       await network.agent('beside')
     })
 
+    it('let no invite that was revoked since work at a hub that is added later, or at one that it adds', async () => {
+      await backUpHub(path('hub.backup'), { dataDir: path('first') })
+      const since = await first.invite()
+      await first.revokeInvite(since)
+      await first.stop()
+
+      await restoreHub(path('hub.backup'), { dataDir: path('restored') })
+      const restored = await start('restored')
+      const [rootKey, second] = [restored.rootKey.export(), await add('second', restored)]
+      await restored.stop()
+      second.rootKey.import(rootKey)
+      for (const hub of [second, await add('third', second)]) {
+        const thief = Object.assign(await ForeignPeer.start(network), { hub })
+        expect((await thief.enrol({ invite: since, name: 'thief' })).error?.message).to.include('restored from a backup')
+      }
+    })
+
     it('renew no credential whose revocation every member would have forgotten', async () => {
       await (await at(first, 'away')).stop()
       await backUpHub(path('hub.backup'), { dataDir: path('first') })
