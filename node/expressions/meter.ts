@@ -48,8 +48,11 @@ export class Meter {
     const isShallow = (node.op === 'call' || node.op === 'rcall') && SHALLOW_FUNCTIONS.has(node.args[0])
     for (const child of children(node)) { this.attach(child, WALKING_OPERATORS.has(node.op) && !isShallow) }
     let evaluate = (node as ASTNode & { evaluate: Evaluate }).evaluate
+    let isRunning = false
     const metered: Evaluate = (evaluator, ast, context) => {
+      if (isRunning) { return evaluate.call(node, evaluator, ast, context) }
       this.charge(1)
+      isRunning = true
       try {
         const value = evaluate.call(node, evaluator, ast, context)
         if (isWalked) { this.weigh(value) }
@@ -57,9 +60,11 @@ export class Meter {
       } catch (err) {
         if (err !== this.lastError) { this.left -= ERROR_STEPS }
         throw (this.lastError = err)
+      } finally {
+        isRunning = false
       }
     }
-    // A node replaces its own `evaluate` when it first runs.
+    // A node replaces its own `evaluate` when it first runs, and calls the new one from the old, which must not cost twice.
     Object.defineProperty(node, 'evaluate', { get: () => metered, set: (specialised: Evaluate) => { evaluate = specialised } })
   }
 

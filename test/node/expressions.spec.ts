@@ -33,6 +33,13 @@ describe('expressions', () => {
     for (const [step, seed] of [['a + a', 'text'], ['a + a', [1]], ['[a, a]', 1]]) { expect(() => run(doubling(String(step)), { seed })).to.throw(/steps/) }
   })
 
+  it('takes exactly its steps, the first time as later', () => {
+    // Three nodes, and a step for every 16 characters.
+    const [expression, text] = [compileExpression('text != ""', { steps: 1000 }), 'x'.repeat(16 * 997)]
+    expect([expression.evaluate({ text }), expression.evaluate({ text })]).to.deep.equal([true, true])
+    expect(() => expression.evaluate({ text: `${text}x` })).to.throw('more than 1000 steps')
+  })
+
   it('passes on a variable or a part of one whatever its size, and charges for repeating it', () => {
     const input = { texts: ['x'.repeat(2_000_000)] }
     expect(run('input', { input })).to.deep.equal(input)
