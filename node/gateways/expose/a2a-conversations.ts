@@ -3,7 +3,7 @@ import { Message, Role, TaskState } from '@a2a-js/sdk'
 import { ContentTypeNotSupportedError, RequestMalformedError } from '@a2a-js/sdk/errors'
 import { sleep, within } from '../../../protocols/clock.ts'
 import { DIAL_TIMEOUT, SECOND } from '../../../protocols/limits.ts'
-import { ReachError } from '../../../protocols/reach-error.ts'
+import { ReachError, messageOf } from '../../../protocols/reach-error.ts'
 import { BoundedMap } from '../../bounded-map.ts'
 import { SKILL, toParts } from '../a2a/convention.ts'
 import { Answer } from './a2a-answer.ts'
@@ -57,6 +57,8 @@ async function * eventsOf ({ client, streams, keeper }: Target, request: SendMes
 
 function failure (err: unknown, { taskId }: Answer): unknown {
   if ([err, (err as Error).cause].some(one => one instanceof RequestMalformedError || one instanceof ContentTypeNotSupportedError)) { return new ReachError('INVALID_INPUT', (err as Error).message) }
+  // The SDK's error has no class of its own, and advises an option that a user cannot set.
+  if (messageOf(err).includes('maxEventSizeBytes')) { return new ReachError('TOO_LARGE', 'the upstream sent more than 4 MiB in one event. Have it send a large result in parts.') }
   // Once there is a task, a poll that cannot be sent no longer means that nothing ran.
   if (err instanceof ReachError && err.retryable && taskId !== '') { return new ReachError('OUTCOME_UNKNOWN', err.message, { details: { taskId } }) }
   return err instanceof TypeError ? broken(err, true) : err

@@ -4,6 +4,7 @@ import { AgentCard, Message, Task, TaskArtifactUpdateEvent, TaskStatusUpdateEven
 import { AgentEvent, DefaultRequestHandler, InMemoryTaskStore, JsonRpcTransportHandler, ServerCallContext } from '@a2a-js/sdk/server'
 import { expect } from 'aegir/chai'
 import { expose } from '../../../../node/gateways/index.ts'
+import { MiB } from '../../../../protocols/limits.ts'
 import { testGateway } from '../../../fixtures/gateway.ts'
 import { TestNetwork } from '../../../fixtures/network.ts'
 import { collect, failure, until } from '../../../fixtures/outcomes.ts'
@@ -115,6 +116,11 @@ describe('exposing an A2A agent', () => {
         expect(await caller.call(`${prefix}book`, 'Monday', { session: 'trip' })).to.deep.equal({ given: 'Monday' })
       })
     })
+  })
+
+  it('names the limit when an event passes 4 MiB', async () => {
+    await exposing(network, provider, { a2a: (await serve(true)).a2a, prefix: 'large.' })
+    await failure(caller.call('large.greet', 'x'.repeat(4 * MiB)), 'TOO_LARGE', '4 MiB in one event')
   })
 
   it('takes a stream that ends before its task for an error', async () => {
