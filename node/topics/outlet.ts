@@ -54,7 +54,7 @@ export class Outlet {
     const { clock, bodies, events } = this.parts
     const { holdings } = this.audience
     const route = this.route(topic)
-    if (holdings.unsent > MAX_UNSENT) {
+    if (holdings.unsent >= MAX_UNSENT) {
       events.refuse('unsent messages')
       throw new ReachError('OVERLOADED', `${MAX_UNSENT / MiB} MiB of messages are waiting to be sent. Await publish, so that it keeps to its subscribers' pace.`)
     }

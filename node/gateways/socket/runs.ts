@@ -122,7 +122,7 @@ export class Runs {
   }
 
   private queue (id: number, run: Run, value: unknown, size: number): void {
-    if (this.waiting > MAX_WAITING) {
+    if (this.waiting >= MAX_WAITING) {
       this.events.refuse('gateway items')
       throw new ReachError('TOO_LARGE', `the client has sent ${MAX_WAITING / MiB} MiB of items that their callers have not yet taken. It should wait for "more".`)
     }
