@@ -42,8 +42,7 @@ export function admission ({ invite: text, name }: { invite: string, name: strin
   invites.checkIssuer(invite)
   authority.trust.checkNotRevoked({ id, name })
   if (invite.kind === 'hub' && invite.issuer !== authority.key.id) { throw denial('stranger', 'a hub\'s invite is redeemed only by the hub that made it.') }
-  // The first hub is on no roll.
-  if (invite.kind === 'hub' && known === undefined && hubs().filter(hub => !authority.trust.isRevoked(hub)).length + 1 >= MAX_HUBS) {
+  if (invite.kind === 'hub' && known === undefined && hubs().filter(hub => !authority.trust.isRevoked(hub)).length >= MAX_HUBS) {
     throw new ReachError('OVERLOADED', `the network has ${MAX_HUBS} hubs, which is the limit. Retire those that are gone.`)
   }
   const membership = attestedAdmission({ ...invite, id, name, named: !isPattern(invite.name), invite: invite.id, vouchers: [invite.issuer] }, invite.attestation, proven)

@@ -58,12 +58,12 @@ export class Roll {
     return this.count('members WHERE NOT hub AND id NOT IN (SELECT id FROM revocations)')
   }
 
-  /** Those that were added, retired or not. */
+  /** Retired or not. The first hub is on no roll, and only the roll knows of one that took its certificate and has not shown it since. */
   get hubs (): string[] {
-    return this.parts.database.all(memberRow, 'SELECT * FROM members WHERE hub').map(({ id }) => id)
+    const added = this.parts.database.all(memberRow, 'SELECT * FROM members WHERE hub').map(({ id }) => id)
+    return [...new Set([...this.parts.authority.trust.knownHubs, ...added])]
   }
 
-  /** The roll also knows of one that took its certificate and has not shown it since. */
   isHub (id: string): boolean {
     return this.parts.authority.trust.isHub(id) || this.hubs.includes(id)
   }

@@ -76,6 +76,11 @@ export class Trust {
     return this.expiry(credential) <= this.clock.now()
   }
 
+  /** Those whose certificate has been seen, retired or not. */
+  get knownHubs (): string[] {
+    return [...this.hubs]
+  }
+
   /** Whether a certificate for `id` has been seen. */
   isHub (id: string): boolean {
     return this.hubs.has(id)
