@@ -24,7 +24,7 @@ const label = z.object({
   key: position,
   /** Of the sealed batch. Ed25519 is several times slower over the batch itself. */
   hash: bytes
-}).refine(({ first, end }) => end > first && end - first <= MAX_BATCH)
+}).refine(({ first, end }) => end > first && end - first <= MAX_BATCH, `an envelope holds 1 to ${MAX_BATCH} messages`)
 
 type Label = Omit<z.output<typeof label>, 'hash'>
 

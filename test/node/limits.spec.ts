@@ -1,29 +1,20 @@
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
+import { toReachError } from '../../protocols/failure.ts'
 import { KiB, MiB } from '../../protocols/limits.ts'
+import { askHub } from '../fixtures/admin-client.ts'
 import { testGateway } from '../fixtures/gateway.ts'
-import { TestNetwork } from '../fixtures/network.ts'
+import { holds, names, packedAs, text } from '../fixtures/limits.ts'
+import { LOOPBACK, TestNetwork } from '../fixtures/network.ts'
 import { failure, range } from '../fixtures/outcomes.ts'
-import type { Agent, ErrorCode } from '../../node/index.ts'
-
-/** MessagePack puts five bytes before a large value. */
-const packedAs = (size: number): Buffer => Buffer.alloc(size - 5)
-const text = (length: number): string => 'x'.repeat(length)
-const names = (count: number): string[] => range(count).map(number => `n${number}`)
+import type { Agent } from '../../node/index.ts'
+import type { Failure } from '../../protocols/failure.ts'
 
 describe('a stated limit holds exactly, for', function () {
   this.timeout(300_000)
   const network = new TestNetwork()
   let provider: Agent
   let caller: Agent
-
-  /** `attempt` works at the limit, and one past it fails with the code, and a message that has `says`. */
-  function holds (what: string, limit: number, code: ErrorCode, says: string, attempt: (size: number) => unknown): void {
-    it(what, async () => {
-      await attempt(limit)
-      await failure((async () => attempt(limit + 1))(), code, says)
-    })
-  }
 
   before(async () => {
     await network.startHub({ dataDir: false, http: { port: 0 } })
@@ -32,6 +23,8 @@ describe('a stated limit holds exactly, for', function () {
     await provider.provide('ignore', () => 0)
     await provider.provide('halt', () => { throw new Error('far enough') })
     await provider.provide('echo', value => value)
+    await provider.provide('text', length => text(Number(length)))
+    await provider.provide('state', (_, ctx) => ctx.tracestate?.length)
     await provider.provide('hand', (size, ctx) => ctx.handoff('ignore', 0, { context: packedAs(Number(size)) }))
     await provider.provide('report', (size, ctx) => { ctx.progress(packedAs(Number(size))) })
     await Promise.all(range(17).map(async hop => provider.provide(`hop.${hop}`, (length, ctx) => hop + 1 === length ? 'end' : ctx.handoff(`hop.${hop + 1}`, length))))
@@ -42,6 +35,16 @@ describe('a stated limit holds exactly, for', function () {
   holds('metadata', 16 * KiB, 'TOO_LARGE', 'metadata is larger than the limit of 16 KiB', async size => caller.call('ignore', 0, { metadata: { note: text(size - 9) } }))
   holds('an expression', 4096, 'INVALID_CONFIG', '4096', async size => caller.find('ignore', { where: `'${text(size - 8)}' != ''` }))
   holds('a capability\'s name', 200, 'INVALID_CONFIG', '200', async size => provider.provide(text(size), () => 0))
+  holds('an agent\'s name', 63, 'INVALID_CONFIG', '63', async size => network.agent(text(size), { dataDir: false }))
+  holds('an agent\'s addresses', 32, 'INVALID_CONFIG', '32', async count => network.agent('roomy', { dataDir: false, listen: range(count).map(() => LOOPBACK) }))
+  holds('a rating', 5, 'INVALID_CONFIG', 'score', async score => caller.rate('ignore', provider.id, score))
+
+  it('a tracestate', async () => {
+    const traceparent = `00-${'1'.repeat(32)}-${'1'.repeat(16)}-01`
+    const arrived = async (size: number): Promise<unknown> => caller.call('state', 0, { traceparent, tracestate: `a=${text(254)},b=${text(size - 259)}` })
+
+    expect([await arrived(512), await arrived(513)]).to.deep.equal([512, 256])
+  })
 
   holds('a handoff\'s context', 256 * KiB, 'TOO_LARGE', '256 KiB', async size => caller.call('hand', size))
   holds('a chain of handoffs', 16, 'HANDLER_FAILED', '16', async length => caller.call('hop.0', length))
@@ -77,6 +80,11 @@ describe('a stated limit holds exactly, for', function () {
   holds('an audit search', 10_000, 'INVALID_CONFIG', '10000', async limit => network.hub.audit({ limit }))
   holds('a hub\'s tokens', 1000, 'OVERLOADED', '1000', count => {
     for (const name of names(count).slice(network.hub.tokens.list().length)) { network.hub.tokens.create({ name, scopes: ['read'] }) }
+  })
+  holds('the result of the console\'s call', MiB, 'TOO_LARGE', '1 MiB', async size => {
+    const { url = '', token } = network.hub
+    const { body: { error } } = await askHub<{ error?: Failure }>({ url }, token, 'POST /capabilities/text/calls', { input: size - 2 })
+    if (error !== undefined) { throw toReachError(error) }
   })
 
   holds('the most that a gateway may take in a body', 256 * MiB, 'INVALID_CONFIG', 'maxBody', async maxBody => testGateway(network, { agent: caller, maxBody }))
