@@ -12,6 +12,7 @@ import type { Tx } from '../store/store.ts'
 
 const LEASE = 30 * SECOND
 export const MAX_TRIES = 5
+/** In one pass. A stopping agent makes two. */
 const HANDED_BACK = 10_000
 
 /** One attempt's right to record what becomes of a task. */
