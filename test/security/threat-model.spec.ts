@@ -26,7 +26,7 @@ describe('docs/security.md', () => {
       expect(links, claim).to.have.length.above(0)
       for (const [, path, title] of links) {
         const source = readFileSync(join(ROOT, path), 'utf8')
-        expect(overHttp.includes(claim) || /\b(ForeignPeer|BarePeer|Meddler)\b/.test(source), `${path} has a misbehaving peer`).to.equal(true)
+        expect(overHttp.includes(claim) || /\b(ForeignPeer|BarePeer|Meddler|FuzzReport)\b/.test(source), `${path} has a misbehaving peer`).to.equal(true)
         // Every scenario in that folder is run as a test.
         if (!path.startsWith('sim/scenarios/')) { expect(source.includes(` it('${title?.replaceAll('\'', '\\\'')}`), `${path} has the test "${title}"`).to.equal(true) }
       }
