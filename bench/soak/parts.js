@@ -12,6 +12,8 @@ import * as socket from '../matrix/ways/socket.js'
 const VISITORS = 4
 /** At this pace, every process has filled its ring of spans within ten minutes. */
 const PAUSE = 10
+/** A member leaves this many spans with a hub when it stops, so the hub's ring of them is full as soon. */
+const CALLS_A_VISIT = 256
 
 async function start (name, invite, more) {
   const { createAgent } = await import('../../dist/node/index.js')
@@ -32,7 +34,7 @@ export async function visit (state, invite, turn) {
   try {
     await agent.provide('each', input => input)
     await agent.subscribe('news', () => {})
-    await agent.call('echo', { turn })
+    await Promise.all(Array.from({ length: CALLS_A_VISIT }, () => agent.call('echo', { turn })))
     await sleep(1000)
   } finally {
     await agent.stop()
