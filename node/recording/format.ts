@@ -99,8 +99,8 @@ export const line = z.discriminatedUnion('type', [
     name: z.string(),
     input: z.unknown()
   }),
-  /** A plain result is the one item. */
-  event.extend({ type: z.literal('ended'), items: z.array(z.unknown()), error: z.unknown().optional(), refused: z.boolean().optional() })
+  /** A plain result is the one item. `aborted` is for a call that the agent's own signal ended. */
+  event.extend({ type: z.literal('ended'), items: z.array(z.unknown()), error: z.unknown().optional(), refused: z.boolean().optional(), aborted: z.boolean().optional() })
 ])
 
 export type Line = z.output<typeof line>

@@ -93,12 +93,12 @@ export class Recorder implements Tap<Cause> {
     }
   }
 
-  using ({ verb, shape, name, input, cause, proceed }: Use<Cause>): unknown {
+  using ({ verb, shape, name, input, signal, cause, proceed }: Use<Cause>): unknown {
     const id = this.nextId()
     const scribe = cause?.scribe ?? new Scribe()
     const recorded = scribe.value(input)
     this.write({ type: 'called', id, at: this.platform.clock.now(), parent: cause?.id, verb, name: scribe.text(name), input: recorded })
-    const [ending, answer] = [this.ending(id, scribe), proceed()]
+    const [ending, answer] = [this.ending(id, scribe, signal), proceed()]
     if (shape === 'items') { return this.relay(answer as AsyncIterable<unknown>, ending) }
     if (shape !== 'task') {
       // The items of a handoff are recorded as those of the call that was handed off.
@@ -147,12 +147,13 @@ export class Recorder implements Tap<Cause> {
     return cause
   }
 
-  private ending (id: string, scribe: Scribe): Ending {
+  private ending (id: string, scribe: Scribe, signal?: AbortSignal): Ending {
     let harvest: Harvest | undefined = new Harvest(scribe)
     return {
       item: value => { harvest?.add(value) },
       end: (failure, refused) => {
-        if (harvest !== undefined) { this.write({ type: 'ended', id, at: this.platform.clock.now(), items: harvest.items, error: failure && scribe.failure(failure), refused }) }
+        const aborted = failure !== undefined && signal?.aborted === true ? true : undefined
+        if (harvest !== undefined) { this.write({ type: 'ended', id, at: this.platform.clock.now(), items: harvest.items, error: failure && scribe.failure(failure), refused, aborted }) }
         harvest = undefined
       }
     }

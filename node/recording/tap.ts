@@ -21,6 +21,8 @@ export interface Use<Cause> {
   shape: Shape
   name: string
   input: unknown
+  /** From its options. */
+  signal: AbortSignal | undefined
   /** What the agent was handling. */
   cause: Cause | undefined
   proceed(): unknown
@@ -48,6 +50,11 @@ function overlay<Target extends object> (target: Target, replace: (name: string,
   })
 }
 
+function signalOf (options: unknown): AbortSignal | undefined {
+  const { signal } = (options ?? {}) as { signal?: unknown }
+  return signal instanceof AbortSignal ? signal : undefined
+}
+
 /** Passes each use of a handle's `verbs` to the tap. With no `name`, a use is named by its first argument. */
 export function tapHandle<Target extends object, Cause> (target: Target, verbs: Record<string, Shape>, tap: Pick<Tap<Cause>, 'using'>, about: { prefix: string, name?: string, cause(): Cause | undefined }): Target {
   return overlay(target, (verb, found) => !Object.hasOwn(verbs, verb)
@@ -57,6 +64,7 @@ export function tapHandle<Target extends object, Cause> (target: Target, verbs: 
         shape: verbs[verb],
         name: about.name ?? (typeof values[0] === 'string' ? values[0] : ''),
         input: about.name !== undefined || WITHOUT_INPUT.includes(verb) || typeof values[1] === 'function' ? undefined : values[1],
+        signal: signalOf(values.at(-1)),
         cause: about.cause(),
         proceed: () => (found as Method)(...values)
       }))

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { Scribe, fromRecorded } from '../../node/recording/format.ts'
 import { TASK_VERBS, tapHandle } from '../../node/recording/tap.ts'
 import { failureFromWire, toReachError } from '../../protocols/failure.ts'
+import { SECOND } from '../../protocols/limits.ts'
 import { ReachError } from '../../protocols/reach-error.ts'
 import { differences } from './differences.ts'
 import { labelOf } from './episode.ts'
@@ -12,6 +13,9 @@ import type { Tap, Use } from '../../node/recording/tap.ts'
 
 /** The key, in a fed call's metadata, of the episode's id. */
 export const EPISODE = 'episode'
+
+/** A real timer can fire before the clock says that it is due, so a call that its signal ended waits this long for the signal. */
+const ABORT_SLACK = 5 * SECOND
 
 type Listener = Parameters<Tap<Episode>['listening']>[1]
 
@@ -81,10 +85,11 @@ export class Player implements Tap<Episode> {
     if (call?.ended === undefined) {
       throw new ReachError('UNAVAILABLE', `the recording holds no answer to ${labelOf(use)}.`, { details: { traceId: use.cause?.received.traceId ?? '' } })
     }
-    const { at, items, error } = call.ended
+    const { at, items, error, aborted } = call.ended
     const read = (value: unknown): unknown => use.cause === undefined ? fromRecorded(value) : use.cause.read(value)
     await sleep(Math.max(0, at - call.at))
     for (const item of items) { yield read(item) }
+    if (aborted === true && use.signal !== undefined) { await sleep(ABORT_SLACK, undefined, { signal: use.signal }).catch(() => {}) }
     if (error !== undefined) { throw toReachError(failureFromWire(read(error), 'HANDLER_FAILED')) }
   }
 

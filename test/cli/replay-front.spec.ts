@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect } from 'aegir/chai'
 import { ROOT } from '../fixtures/process.ts'
@@ -47,6 +47,17 @@ describe('recording an agent with workflows, gateways and an upstream', function
 
     expect(replayed.map(({ name, skipped, differences }) => [name, skipped !== undefined, differences])).to.deep.equal([['flow', false, []], ['start', false, []], ['look', false, []], ['pay', true, []]])
     expect([shell.hub.status().members, payments]).to.deep.equal([members, 1])
+  })
+
+  it('times a step out again whose timer had fired early', async () => {
+    const early = join(shell.home, 'early.jsonl')
+    const lines = readFileSync(file, 'utf8').trim().split('\n').map(line => JSON.parse(line) as { at: number, aborted?: true })
+    expect(lines.filter(({ aborted }) => aborted)).to.have.length(2)
+    writeFileSync(early, lines.map(line => `${JSON.stringify(line.aborted === true ? { ...line, at: 0 } : line)}\n`).join(''))
+
+    const { replayed } = await shell.json<ReplayResult>(['replay', early, PROGRAM], { env })
+
+    expect(replayed.flatMap(({ differences }) => differences)).to.deep.equal([])
   })
 
   it('shows the input of a step, or of a generator\'s task, that has changed', async () => {
