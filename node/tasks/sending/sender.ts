@@ -1,6 +1,7 @@
 import { MINUTE, SECOND } from '../../../protocols/limits.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
 import { Pump } from '../pump.ts'
+import { LONGEST_RECHECK, LONGEST_RETRY } from '../waits.ts'
 import { Dispatch } from './dispatch.ts'
 import { TaskHandle, unknownTask } from './handle.ts'
 import { ROUTE, SENT, add, checkRepeat, hear } from './outbox.ts'
@@ -33,6 +34,7 @@ export class Sender {
   private readonly dispatches = new Map<string, Dispatch>()
   private readonly watches: Watches
   private readonly scanner: Pump
+  private hasScanned = false
   private stopped = false
 
   constructor (private readonly parts: SenderParts) {
@@ -121,12 +123,17 @@ export class Sender {
 
   /** Finds the targets that have open tasks: after a restart, and in a shared store at any time. */
   private async scan (): Promise<number> {
-    const { store } = this.parts
+    const { parts: { store }, hasScanned } = this
     const aims = await store.run(function * ({ outbox }) {
+      if (!hasScanned) {
+        yield * outbox.endLongWaits(ROUTE, LONGEST_RETRY)
+        yield * outbox.endLongWaits(SENT, LONGEST_RECHECK)
+      }
       const heads: Sent[] = []
       for (const queue of [...yield * outbox.queues(ROUTE), ...yield * outbox.queues(SENT)]) { heads.push(...yield * outbox.where('queue = ? LIMIT 1', queue)) }
       return heads
     }, { synced: false, last: true })
+    this.hasScanned = true
     for (const aim of aims) { this.dispatch(aim).wake() }
     for (const [target, dispatch] of this.dispatches) {
       if (!dispatch.isIdle) { continue }

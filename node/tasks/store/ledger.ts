@@ -98,6 +98,11 @@ export class Ledger<Task extends TaskRecord> {
     }
   }
 
+  /** A clock that was set back between two runs leaves tasks due far ahead. In the queues that start with `prefix`, this ends each wait of over `longest`. */
+  * endLongWaits (prefix: string, longest: number): Sql {
+    for (const queue of yield * this.queues(prefix)) { yield * query(`UPDATE ${this.table} SET due = ? WHERE queue = ? AND due > ?`, this.now, queue, this.now + longest) }
+  }
+
   /** Runs a statement on the table as a whole. It may change when a task is `due`, and its `tell`. */
   * sweep<Found extends unknown[]> (statement: (table: string) => string, ...values: Value[]): Sql<Found[]> {
     yield * this.save()

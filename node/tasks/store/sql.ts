@@ -32,7 +32,7 @@ export interface Driver {
   /** Where it is, for messages. It holds no password. */
   readonly label: string
   readonly types: { bytes: string, name: string, keyed: string }
-  /** One transaction, with no other writer beside it. `now` never goes back, and is the same for all who share the store. */
+  /** One transaction, with no other writer beside it. `now` never goes back while the store is open, and is the same for all who share the store. */
   transact<Result>(synced: boolean, work: (now: number) => Sql<Result>): Result | Promise<Result>
   close(): void | Promise<void>
 }

@@ -4,6 +4,7 @@ import { MINUTE, MiB, SECOND } from '../../../protocols/limits.ts'
 import { decode } from '../../../protocols/value/codec.ts'
 import { digest } from '../digest.ts'
 import { Pump } from '../pump.ts'
+import { LONGEST_RETRY } from '../waits.ts'
 import { Attempt } from './attempt.ts'
 import { Attempts } from './attempts.ts'
 import { READY, RUNNING } from './inbox.ts'
@@ -143,6 +144,7 @@ export class Worker {
   private async recover (): Promise<void> {
     const { store, id } = this.parts
     await store.run(function * (tx) {
+      yield * tx.inbox.endLongWaits(READY, LONGEST_RETRY)
       for (const task of yield * tx.inbox.where('queue = ?', RUNNING)) { if (task.holder === id) { yield * reap(tx, task) } }
     })
     this.recovered = true
