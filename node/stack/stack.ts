@@ -6,6 +6,7 @@ import { MAX_ADDRESSES } from '../../protocols/address.ts'
 import { DAY, DIAL_TIMEOUT, HOUR, MiB } from '../../protocols/limits.ts'
 import { BoundedDatastore } from './bounded-datastore.ts'
 import { Intake } from './intake.ts'
+import { keepOwnLocks } from './own-locks.ts'
 import { quickNoise } from './quick-noise.ts'
 import { quietYamux } from './quiet-yamux.ts'
 import { TcpTransport } from './tcp-transport.ts'
@@ -136,6 +137,7 @@ export async function createStack ({ platform, events, key, ...options }: StackO
       })(components as KadDHTComponents)
     }
   })
+  keepOwnLocks(libp2p.peerStore)
   // libp2p never cancels this debounce, which would keep the process alive for a second after a stop.
   libp2p.addEventListener('stop', () => { libp2p.services.ping.internals.addressManager._updatePeerStoreAddresses?.stop() })
   return {

@@ -89,3 +89,25 @@ describe('simulated faults', () => {
     expect(Number(await caller.call('date')) - Date.now()).to.be.within(-MINUTE - 3, -MINUTE)
   })
 })
+
+describe('a crash in the middle of libp2p\'s work', () => {
+  let sim: Sim
+
+  beforeEach(() => { sim = createSim({ patience: MINUTE }) })
+  afterEach(async () => sim.stop())
+
+  it('leaves no lock for other nodes to wait on', async () => {
+    const hub = await sim.hub()
+    const agent = await sim.agent({ name: 'agent' })
+    await sim.advance(SECOND)
+    sim.cut(hub, agent)
+    await sim.advance(0)
+
+    sim.crash(hub)
+    const again = await sim.restart(hub)
+    sim.crash(agent)
+    await sim.restart(agent)
+
+    expect(again.status().agents.online).to.equal(1)
+  })
+})

@@ -15,8 +15,8 @@ describe('the shipped scenarios', function () {
 describe('chaos', function () {
   this.timeout(120_000)
 
-  // The last four each found a fault: a stale verdict on a provider, a subscriber found late, a push to a member that had rejoined, and a task held up by a clock set back.
-  for (const seed of [2, 3, 4, 5, 6, 7, 8, 9, 717, 934, 967, 3062]) {
+  // The last five each found a fault: a stale verdict on a provider, a subscriber found late, a push to a member that had rejoined, a task held up by a clock set back, and a lock that outlived a crash.
+  for (const seed of [2, 3, 4, 5, 6, 7, 8, 9, 717, 934, 967, 3062, 1562]) {
     it(`finds nothing with seed ${seed}`, async () => {
       const { failure } = await runScenario(await shippedScenario('chaos'), { name: 'chaos', seed })
       if (failure !== undefined) { throw failure }
