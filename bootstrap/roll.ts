@@ -65,7 +65,7 @@ export class Roll {
   }
 
   isHub (id: string): boolean {
-    return this.parts.authority.trust.isHub(id) || this.hubs.includes(id)
+    return this.hubs.includes(id)
   }
 
   /** For a hub, `signed` is its certificate. `peer` is proven by the connection. */
