@@ -72,23 +72,25 @@ describe('topics under faults', function () {
     await sim.until(() => late.data.includes('just after'))
   })
 
-  it('loses nothing when the first request to follow takes longer than subscribe waits', async () => {
+  /** Subscribes over a slow link to a publisher that no hub can tell of it, which then publishes at once. */
+  async function subscribeSlowly (latency: number): Promise<Heard> {
     await publisher.publish('other', 'so that it is known as a publisher')
     sim.partition(publisher, hub)
-    sim.link(publisher, subscriber, { latency: 300 })
+    sim.link(publisher, subscriber, { latency })
     const late = await Heard.on(subscriber, 'other')
     await publisher.publish('other', 'just after')
+    return late
+  }
+
+  it('loses nothing when the first request to follow takes longer than subscribe waits', async () => {
+    const late = await subscribeSlowly(300)
 
     await sim.until(() => late.data.includes('just after'))
   })
 
   it('loses nothing while the subscriber\'s age is on its way', async () => {
-    await publisher.publish('other', 'so that it is known as a publisher')
-    sim.partition(publisher, hub)
     // At this latency the subscriber gives its age as 0 just before subscribe stops waiting.
-    sim.link(publisher, subscriber, { latency: 146 })
-    const late = await Heard.on(subscriber, 'other')
-    await publisher.publish('other', 'just after')
+    const late = await subscribeSlowly(146)
 
     await sim.advance(MINUTE)
     expect([late.data, late.missed]).to.deep.equal([['just after'], []])
