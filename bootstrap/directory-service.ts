@@ -39,6 +39,7 @@ export class DirectoryService {
   private readonly appointer: DhtAppointer
   private readonly joined = new Map<string, Watcher>()
   private readonly watches: Watches
+  private readonly followers: Array<(entry: Entry) => void> = []
   private readonly settledAt: number
   private pushed = 0
   private moves = 0
@@ -88,6 +89,11 @@ export class DirectoryService {
 
   isJoined (id: string): boolean {
     return this.joined.has(id)
+  }
+
+  /** `follower` is told of each change to an entry's card, presence or hub. */
+  follow (follower: (entry: Entry) => void): void {
+    this.followers.push(follower)
   }
 
   /** Cuts them off, and resolves once every joined member and linked hub has been told. */
@@ -206,6 +212,7 @@ export class DirectoryService {
 
   private changed (entry: Entry, before?: Card): void {
     const { member } = this.parts
+    for (const follower of this.followers) { follower(entry) }
     // A move between hubs takes no stamp, and is nothing to watchers.
     if (entry.stamp > this.pushed) {
       this.pushed = entry.stamp

@@ -13,11 +13,9 @@ export function missedProbes (credential: Credential, reason = ''): Concern {
   return about('missed-probes', credential, `"${credential.name}" has missed ${MISSED_PROBES} probes in a row: ${maskText(reason)}.`)
 }
 
-/** A member renews at half time, so one that has used three quarters has been failing to. */
-export function expiring (credential: Credential, now: number): Concern[] {
-  const { name, issued, expires } = credential
-  if (now < expires - (expires - issued) / 4) { return [] }
-  return [about('expiring-credential', credential, `the credential of "${name}" ends at ${new Date(expires).toISOString()}, and it has not renewed it. Check its clock, and its token file if it has one.`)]
+export function expiring (credential: Credential): Concern {
+  const { name, expires } = credential
+  return about('expiring-credential', credential, `the credential of "${name}" ends at ${new Date(expires).toISOString()}, and it has not renewed it. Check its clock, and its token file if it has one.`)
 }
 
 export function missing ({ tenant, capability }: Interest, asker: string, [near]: NearName[]): Concern {

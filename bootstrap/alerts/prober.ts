@@ -31,6 +31,11 @@ interface Subject extends ProbeReport {
 /** Probes each provider that has joined this hub. */
 export class Prober {
   private readonly subjects = new Map<string, Subject>()
+  /** These two are in the order in which they fall due, so a tick reads only their heads. */
+  private readonly unprobed = new Set<Subject>()
+  private readonly answered = new Set<Subject>()
+  /** Those that missed their last probe, or whose presence has changed since. */
+  private readonly doubted = new Set<Subject>()
   /** The ids of the subjects that are offline, by tenant and name. */
   private readonly vanished = new Map<string, Set<string>>()
   /** Those that stopped in good order. */
@@ -39,7 +44,7 @@ export class Prober {
   constructor (private readonly member: Member, private readonly directory: Directory, private readonly clock: Clock, private readonly isJoined: (id: string) => boolean) {}
 
   get failing (): Array<{ credential: Credential, reason?: string }> {
-    return [...this.subjects.values()].filter(({ missed }) => missed >= MISSED_PROBES).map(({ entry, reason }) => ({ credential: entry.card.credential, reason }))
+    return [...this.doubted].filter(({ missed }) => missed >= MISSED_PROBES).map(({ entry, reason }) => ({ credential: entry.card.credential, reason }))
   }
 
   report (id: string): ProbeReport | undefined {
@@ -52,36 +57,59 @@ export class Prober {
     const [entry, subject] = [this.directory.entries.get(id), this.subjects.get(id)]
     if (entry === undefined) { return }
     if (entry.presence === 'offline' && this.isJoined(id)) { this.left.add(entry) } else { this.left.delete(entry) }
-    if (subject !== undefined && subject.due !== Infinity) { subject.due = 0 }
+    if (subject !== undefined && subject.due !== Infinity) { this.schedule(subject, 0, this.doubted) }
     const { credential } = entry.card
     const key = `${credential.tenant}/${credential.name}`
     if (entry.presence === 'online') { this.replace(credential) }
     if (entry.presence === 'offline' && subject !== undefined) { this.vanished.set(key, (this.vanished.get(key) ?? new Set<string>()).add(id)) }
   }
 
-  /** Sends the probes that are due. `period` is the time between calls. */
-  tick (period: number): void {
+  /** Sends the probes that are due. `period` is the time between calls, and `touched` are the entries that changed in it. */
+  tick (period: number, touched: Iterable<Entry>): void {
     const now = this.clock.monotonic()
-    for (const entry of this.directory.entries.values()) {
-      if (entry.presence === 'online' && !this.subjects.has(entry.card.id) && this.isOurs(entry)) { this.subjects.set(entry.card.id, { entry, due: now, missed: 0 }) }
+    for (const entry of touched) {
+      const known = this.subjects.get(entry.card.id)
+      if (known !== undefined && !this.isOurs(known.entry)) { this.drop(known) }
+      if (entry.presence !== 'online' || this.subjects.has(entry.card.id) || !this.isOurs(entry)) { continue }
+      const subject = { entry, due: now, missed: 0 }
+      this.subjects.set(entry.card.id, subject)
+      this.unprobed.add(subject)
     }
-    const due: Subject[] = []
-    for (const [id, subject] of this.subjects) {
-      if (this.directory.entries.get(id) !== subject.entry || !this.isOurs(subject.entry)) {
-        this.subjects.delete(id)
-        this.unlist(id, subject.entry.card.credential)
-      } else if (subject.due <= now) {
-        due.push(subject)
-      }
-    }
+    const most = PROBES_A_SECOND * period / SECOND
+    const due = [...this.head(this.doubted, Infinity), ...this.head(this.unprobed, most), ...this.head(this.answered, most)].filter(({ due }) => due <= now)
     // Those under suspicion go first, so that an alert is not held up by the size of the network.
     const isSuspect = ({ missed }: Subject): number => Number(missed > 0 && missed < MISSED_PROBES)
     due.sort((a, b) => isSuspect(b) - isSuspect(a) || a.due - b.due)
-    for (const subject of due.slice(0, PROBES_A_SECOND * period / SECOND)) { void this.probe(subject) }
+    for (const subject of due.slice(0, most)) { void this.probe(subject) }
+  }
+
+  /** Drops those on the way that are this hub's to probe no more. */
+  private head (queue: Set<Subject>, most: number): Subject[] {
+    const found: Subject[] = []
+    for (const subject of queue) {
+      if (found.length >= most) { break }
+      if (this.isOurs(subject.entry)) { found.push(subject) } else { this.drop(subject) }
+    }
+    return found
+  }
+
+  /** Puts it in `queue` alone, where it keeps any place that it has. */
+  private schedule (subject: Subject, due: number, queue?: Set<Subject>): void {
+    subject.due = due
+    for (const other of [this.unprobed, this.answered, this.doubted]) { if (other !== queue) { other.delete(subject) } }
+    queue?.add(subject)
+  }
+
+  private drop (subject: Subject): void {
+    const { id, credential } = subject.entry.card
+    this.schedule(subject, Infinity)
+    this.subjects.delete(id)
+    this.unlist(id, credential)
   }
 
   private isOurs (entry: Entry): boolean {
     const { hub, card, presence, since } = entry
+    if (this.directory.entries.get(card.id) !== entry) { return false }
     return hub === this.member.id && card.capabilities.size > 0 && !this.left.has(entry) && (presence === 'online' || since > this.clock.now() - MOURNING)
   }
 
@@ -91,7 +119,8 @@ export class Prober {
     const gone = this.subjects.has(id) ? id : namesakes?.values().next().value
     if (gone === undefined) { return }
     this.unlist(gone, { name, tenant })
-    if (gone !== id) { this.subjects.delete(gone) }
+    const subject = this.subjects.get(gone)
+    if (gone !== id && subject !== undefined) { this.drop(subject) }
   }
 
   private unlist (id: string, { name, tenant }: Pick<Credential, 'name' | 'tenant'>): void {
@@ -101,10 +130,12 @@ export class Prober {
 
   private async probe (subject: Subject): Promise<void> {
     const { id } = subject.entry.card
-    subject.due = Infinity
+    this.schedule(subject, Infinity, subject.missed > 0 ? this.doubted : undefined)
     const reason = this.isJoined(id) ? await this.ask(subject) : 'its connection closed, and it did not say that it was stopping'
+    if (this.subjects.get(id) !== subject) { return }
     Object.assign(subject, { reason, missed: reason === undefined ? 0 : subject.missed + 1 })
-    subject.due = this.clock.monotonic() + (reason === undefined ? INTERVAL : AFTER_A_MISS)
+    const [wait, queue] = reason === undefined ? [INTERVAL, this.answered] : [AFTER_A_MISS, this.doubted]
+    this.schedule(subject, this.clock.monotonic() + wait, queue)
   }
 
   private async ask (subject: Subject): Promise<string | undefined> {

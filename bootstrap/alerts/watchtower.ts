@@ -4,7 +4,8 @@ import { every } from '../../protocols/clock.ts'
 import { SECOND } from '../../protocols/limits.ts'
 import { messageOf } from '../../protocols/reach-error.ts'
 import { Board } from './board.ts'
-import { expiring, missedProbes, reported } from './concerns.ts'
+import { missedProbes, reported } from './concerns.ts'
+import { Expiries } from './expiries.ts'
 import { Misses } from './misses.ts'
 import { Prober } from './prober.ts'
 import { Webhook } from './webhook.ts'
@@ -15,6 +16,7 @@ import type { Clock, Timer } from '../../protocols/clock.ts'
 import type { Events } from '../../protocols/events.ts'
 import type { Credential } from '../../protocols/membership/credential.ts'
 import type { DirectoryService } from '../directory-service.ts'
+import type { Entry } from '../directory.ts'
 
 const TICK = 2 * SECOND
 /** Outlasts a restart of whoever reported it, so that the alert is not cleared and raised again. */
@@ -39,6 +41,9 @@ export class Watchtower {
   readonly prober: Prober
   private readonly board: Board
   private readonly misses: Misses
+  private readonly expiries: Expiries
+  /** The entries that have changed since the last tick, which is then spared a walk over every member. */
+  private readonly touched: Set<Entry>
   private readonly webhook?: Webhook
   private readonly othersWebhooks = new Map<string, string | undefined>()
   private readonly shared = new Map<string, { text: string, at: number }>()
@@ -52,6 +57,9 @@ export class Watchtower {
     board.hold('before the restart', alerts.filter(({ cleared }) => cleared === undefined).map(standing => concern.parse(standing)), HELD, false)
     this.prober = new Prober(member, directory, clock, id => service.isJoined(id))
     this.misses = new Misses(directory.catalog, clock, events)
+    this.expiries = new Expiries(member.id, directory)
+    this.touched = new Set(directory.entries.values())
+    service.follow(entry => { this.touched.add(entry) })
     this.webhook = webhook === undefined ? undefined : new Webhook(webhook, unsent, { clock, events, network, stopped, sent: () => { this.isUnsaved = true } })
 
     const providerOf = (id: string, capability: string): Credential | undefined => {
@@ -86,14 +94,12 @@ export class Watchtower {
   }
 
   private tick (): void {
-    const { clock, events, member, service: { directory, federation } } = this.parts
-    this.prober.tick(TICK)
-    const found = [...this.prober.failing.map(({ credential, reason }) => missedProbes(credential, reason)), ...this.misses.review()]
-    const now = clock.now()
-    for (const { hub, presence, card } of directory.entries.values()) {
-      if (hub === member.id && presence === 'online') { found.push(...expiring(card.credential, now)) }
-    }
-    this.board.hold(member.id, found, HELD)
+    const { clock, events, member, service: { federation } } = this.parts
+    const touched = [...this.touched]
+    this.touched.clear()
+    this.prober.tick(TICK, touched)
+    const missed = this.prober.failing.map(({ credential, reason }) => missedProbes(credential, reason))
+    this.board.hold(member.id, [...missed, ...this.misses.review(), ...this.expiries.review(clock.now(), touched)], HELD)
     const changed = this.board.settle()
     for (const alert of changed) { events.emit('alert', alert) }
     // Of the hubs that share a webhook, the one with the lowest id posts.

@@ -69,6 +69,16 @@ describe('alerts', () => {
     await expectOnce('missed-probes', /did not say that it was stopping/, async () => sim.agent({ ...answering('provider', 'work'), dataDir: false }))
   })
 
+  it('probes more providers than it may at once, and one that began to provide long after it joined', async () => {
+    let checks = 0
+    await sim.advance(MINUTE)
+    await crowd(sim, 41, index => answering(`provider-${index}`, 'work'))
+    await caller.provide('late', { health: () => { checks++ } }, () => 'done')
+    await sim.advance(30 * SECOND)
+    expect(hub.agents().filter(({ probe }) => probe?.rtt !== undefined)).to.have.length(42)
+    expect(checks).to.equal(2)
+  })
+
   it('tells of a failing health check with its secrets masked, and keeps its only provider in use', async () => {
     let isDown = true
     const provider = await sim.agent({ name: 'provider' })
@@ -145,6 +155,18 @@ describe('alerts', () => {
   it('tells of a credential that is not being renewed', async () => {
     sim.skew(hub, 5.5 * DAY)
     await expectOnce('expiring-credential', /the credential of "caller" ends at/, () => { sim.skew(caller, 5.5 * DAY) })
+  })
+
+  it('tells of a credential as it falls due, and of a newcomer\'s that is due already', async () => {
+    sim.skew(hub, 5.25 * DAY - MINUTE)
+    await sim.advance(50 * SECOND)
+    expect(story()).to.deep.equal([])
+    await sim.until(() => standing().length === 1, 15 * SECOND)
+    await caller.stop()
+    await sim.until(() => standing().length === 0, 5 * SECOND)
+    await sim.restart(caller)
+    await sim.until(() => standing().length === 1, 5 * SECOND)
+    expect(story()).to.deep.equal(['raised', 'cleared', 'raised'].map(step => `${step} expiring-credential`))
   })
 
   it('does not raise an alert again after the hub restarts', async () => {
