@@ -17,6 +17,8 @@ import type { Duplex } from 'node:stream'
 
 const MAX_CONNECTIONS = 1024
 const TIMEOUTS = { headersTimeout: 10 * SECOND, requestTimeout: 30 * SECOND }
+/** Proxies commonly reuse an idle connection for 60 s, and a request that meets its closing is lost. Idle ones must not fill the server, though. */
+const KEEP_ALIVE = { roomy: 75 * SECOND, crowded: 5 * SECOND }
 
 export interface HttpSide {
   url: string
@@ -47,14 +49,19 @@ export async function serveHttp ({ request, upgrade }: HttpHandlers, on: Endpoin
   const isSecure = (on.cert ?? on.key ?? on.clientCa) !== undefined
   const options = { ...TIMEOUTS, IncomingMessage: upgrade === undefined ? IncomingMessage : PlainUnlessWebSocket }
   const server = isSecure ? tlsServer(on, options, events, platform) : createServer(options)
+  // The server's own list leaves out those in mid-handshake, and those that were upgraded.
+  const sockets = new Set<Socket>()
+  const fitKeepAlive = (): void => { server.keepAliveTimeout = sockets.size > MAX_CONNECTIONS / 2 ? KEEP_ALIVE.crowded : KEEP_ALIVE.roomy }
   server.on('request', request)
   if (upgrade !== undefined) { server.on('upgrade', upgrade) }
   const isAllowed = on.allow === undefined ? () => true : allowList([on.allow].flat())
-  // The server's own list leaves out those in mid-handshake, and those that were upgraded.
-  const sockets = new Set<Socket>()
   server.on('connection', (socket: Socket) => {
     if (isAllowed(socket.remoteAddress ?? '')) {
-      sockets.add(socket.once('close', () => sockets.delete(socket)))
+      sockets.add(socket.once('close', () => {
+        sockets.delete(socket)
+        fitKeepAlive()
+      }))
+      fitKeepAlive()
     } else {
       events.refuse('http address')
       socket.destroy()
