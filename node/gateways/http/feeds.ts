@@ -109,7 +109,7 @@ export class Feeds {
       this.parts.events.refuse('gateway resume')
       return new ReachError('UNAVAILABLE', `cannot resume the stream: ${why}. Start again without Last-Event-ID.`, { retryable: false, details: { reason: 'cannot resume' } })
     }
-    if (entry === undefined) { throw cannot(`it is unknown, or was left for over ${this.window / SECOND} s, or the gateway has restarted`) }
+    if (entry === undefined) { throw cannot(`it is unknown, or was left for over ${this.window / SECOND} s, or ended and gave up its room to newer streams, or the gateway has restarted`) }
     if ((path ?? entry.path) !== entry.path) { throw cannot('that event belongs to another request') }
     if (!entry.feed.holds(count)) { throw cannot(count > entry.feed.count ? 'it never had that event' : 'the events after that one are no longer kept') }
     // This status tells an EventSource to stop coming back.
