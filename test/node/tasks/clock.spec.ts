@@ -2,6 +2,7 @@ import { expect } from 'aegir/chai'
 import { DAY, MINUTE, SECOND } from '../../../protocols/limits.ts'
 import { ReachError } from '../../../protocols/reach-error.ts'
 import { createSim } from '../../../sim/index.ts'
+import { range } from '../../fixtures/outcomes.ts'
 import type { Agent } from '../../../node/index.ts'
 
 describe('tasks of an agent that restarts with its clock set back', function () {
@@ -41,5 +42,23 @@ describe('tasks of an agent that restarts with its clock set back', function () 
 
     await sim.until(() => task.state === 'succeeded', MINUTE)
     expect(await task.result()).to.equal('done')
+  })
+
+  it('are followed up by their sender, even more than it looks at early', async () => {
+    await using sim = createSim()
+    const hub = await sim.hub()
+    const invite = await hub.invite()
+    const shop = await sim.agent({ name: 'shop', invite })
+    await (await sim.agent({ name: 'desk', invite, setup: async agent => agent.provide('work', () => 'done') })).stop()
+    sim.skew(shop, DAY / 4)
+    const tasks = await Promise.all(range(10_001).map(async () => shop.submit('work')))
+    await sim.until(() => tasks.every(({ state }) => state === 'routed'), MINUTE)
+    await shop.stop()
+    sim.skew(shop, 0)
+    await hub.revoke('desk')
+    const again = await sim.restart(shop)
+
+    await sim.advance(2 * MINUTE)
+    expect(await again.tasks.list({ state: 'routed' })).to.deep.equal([])
   })
 })
