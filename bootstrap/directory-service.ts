@@ -62,7 +62,8 @@ export class DirectoryService {
     })
     services.provide(RENEW, (_, from) => {
       this.renew(this.watcher(from))
-      return { ...this.news(), move: this.betterHub(from.id) }
+      // With the spread first, Node 20 would make a new hidden class for every heartbeat.
+      return { move: this.betterHub(from.id), ...this.news() }
     })
     services.provide(LEAVE, async (_, from) => {
       this.renew(Object.assign(this.watcher(from), { leaving: true }))
