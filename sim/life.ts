@@ -40,7 +40,8 @@ export class Life {
       random: new SeededRandom(world.seed, this.stream),
       network: world.internet.networkOf({ host, process, traffic }),
       storage: host.disk.storageOf(process),
-      env: {}
+      env: {},
+      isSimulated: true
     }
     const events = new TracedEvents((name, event) => { if (process.state !== 'dead') { world.record<keyof EventMap>(name, event, this) } })
     const started = await world.waits.track(`the start of ${label}`, scopes.run(process.product, node.start, platform, events), process).catch(err => {

@@ -11,4 +11,6 @@ export interface Platform {
   storage: Storage
   /** The `REACH_*` variables are read from here. */
   env: Readonly<Record<string, string | undefined>>
+  /** Its timers may stop while the rest of the process runs on. */
+  isSimulated?: boolean
 }

@@ -137,7 +137,7 @@ export async function createStack ({ platform, events, key, ...options }: StackO
       })(components as KadDHTComponents)
     }
   })
-  keepOwnLocks(libp2p.peerStore)
+  if (platform.isSimulated === true) { keepOwnLocks(libp2p.peerStore) }
   // libp2p never cancels this debounce, which would keep the process alive for a second after a stop.
   libp2p.addEventListener('stop', () => { libp2p.services.ping.internals.addressManager._updatePeerStoreAddresses?.stop() })
   return {
