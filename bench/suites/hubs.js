@@ -8,6 +8,8 @@ const MB = 1e6
 /** Long enough for the DHT records of a small network to have been placed. */
 const SETTLE = 8000
 const HEARTBEAT = 20_000
+/** A large hub collects its whole heap about every 100 s, which a shorter window would miss, or count several times over. */
+const IDLE = 6 * HEARTBEAT
 const LOOKUPS = 2000
 const RETURN = 170_000
 const PROGRESS = 10_000
@@ -72,9 +74,9 @@ async function populate (scope, size) {
   return network
 }
 
-async function watchHeartbeat (network, phase) {
+async function watchUsage (network, phase, window) {
   const before = await network.hub.run('usage')
-  await sleep(HEARTBEAT)
+  await sleep(window)
   const after = await network.hub.run('usage')
   note(network, { [`${phase} % of a core`]: 100 * (after.cpu - before.cpu) / (after.at - before.at), 'RSS MB': Math.max(network.row['RSS MB'] ?? 0, after.rss / MB) })
 }
@@ -98,9 +100,8 @@ const scale = sizes => async ({ scope }) => {
   const networks = []
   for (const size of sizes) { networks.push(await populate(scope, size)) }
   // After such growth the hub lengthens its list of DHT servers, which every member fetches at its next heartbeat.
-  for (const [phase, wait] of [['settling', HEARTBEAT / 2], ['idle', 2 * HEARTBEAT]]) {
-    await sleep(wait)
-    await Promise.all(networks.map(network => watchHeartbeat(network, phase)))
+  for (const [phase, window] of [['settling', 3 * HEARTBEAT], ['idle', IDLE]]) {
+    await Promise.all(networks.map(network => watchUsage(network, phase, window)))
   }
   for (const network of networks) { note(network, await network.seeker.run(import.meta.url, 'timeLookups', network.size)) }
   for (const network of networks) { await restart(network) }
