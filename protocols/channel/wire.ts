@@ -40,8 +40,8 @@ const ARRAY_16 = 0xdc
 export class Wire {
   private readonly window: SendWindow
   private readonly outbox: Outbox
-  private readonly headers: Header[] = []
-  private readonly values: Uint8Array[] = []
+  private headers: Header[] = []
+  private values: Uint8Array[] = []
   private bytes = 0
   private weight = 0
   /** Credit that the peer is due, if any. It rides on the next write. */
@@ -154,8 +154,8 @@ export class Wire {
       head.set(value, at)
       at += value.length
     }
-    // Emptied, not replaced: on a quiet wire they are in the old heap, from where even a dead array keeps its items alive.
-    headers.length = values.length = 0
+    this.headers = []
+    this.values = []
     this.bytes = this.weight = 0
     this.outbox.send(head, tail)
   }
