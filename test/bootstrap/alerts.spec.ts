@@ -158,8 +158,9 @@ describe('alerts', () => {
   })
 
   it('tells of a credential as it falls due, and of a newcomer\'s that is due already', async () => {
+    await sim.advance(5 * SECOND)
     sim.skew(hub, 5.25 * DAY - MINUTE)
-    await sim.advance(50 * SECOND)
+    await sim.advance(45 * SECOND)
     expect(story()).to.deep.equal([])
     await sim.until(() => standing().length === 1, 15 * SECOND)
     await caller.stop()
