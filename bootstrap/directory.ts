@@ -83,6 +83,11 @@ export class Directory {
     return [...this.entries.values()].map(({ card }) => card.credential)
   }
 
+  /** Whether it is still listed, and as a member of this hub. */
+  isOwn (entry: Entry): boolean {
+    return entry.hub === this.parts.id && this.entries.get(entry.card.id) === entry
+  }
+
   /** Starts a lease at this hub. `turn` must be the member's highest. */
   join (card: Card, turn: number, presence: Presence): Entry {
     const known = this.entries.get(card.id)

@@ -15,18 +15,15 @@ export class Expiries {
   private near = new Set<Entry>()
   private readUpTo = -Infinity
 
-  constructor (private readonly hub: string, private readonly directory: Directory) {}
+  constructor (private readonly directory: Directory) {}
 
   /** `touched` are the entries that have changed since the last review. */
   review (now: number, touched: Iterable<Entry>): Concern[] {
-    const { entries } = this.directory
+    const { directory } = this
     const isStale = now >= this.readUpTo
     if (isStale) { this.readUpTo = now + HORIZON }
-    const isNear = (entry: Entry): boolean => {
-      const { hub, presence, card } = entry
-      return overdueAt(card.credential) < this.readUpTo && hub === this.hub && presence === 'online' && entries.get(card.id) === entry
-    }
-    this.near = new Set([...this.near, ...isStale ? entries.values() : touched].filter(isNear))
+    const isNear = (entry: Entry): boolean => overdueAt(entry.card.credential) < this.readUpTo && entry.presence === 'online' && directory.isOwn(entry)
+    this.near = new Set([...this.near, ...isStale ? directory.entries.values() : touched].filter(isNear))
     return [...this.near].map(({ card }) => card.credential).filter(credential => overdueAt(credential) <= now).map(expiring)
   }
 }

@@ -108,9 +108,8 @@ export class Prober {
   }
 
   private isOurs (entry: Entry): boolean {
-    const { hub, card, presence, since } = entry
-    if (this.directory.entries.get(card.id) !== entry) { return false }
-    return hub === this.member.id && card.capabilities.size > 0 && !this.left.has(entry) && (presence === 'online' || since > this.clock.now() - MOURNING)
+    const { card, presence, since } = entry
+    return this.directory.isOwn(entry) && card.capabilities.size > 0 && !this.left.has(entry) && (presence === 'online' || since > this.clock.now() - MOURNING)
   }
 
   /** An agent that keeps no data comes back from a crash under a new id. */

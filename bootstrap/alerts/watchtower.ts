@@ -57,7 +57,7 @@ export class Watchtower {
     board.hold('before the restart', alerts.filter(({ cleared }) => cleared === undefined).map(standing => concern.parse(standing)), HELD, false)
     this.prober = new Prober(member, directory, clock, id => service.isJoined(id))
     this.misses = new Misses(directory.catalog, clock, events)
-    this.expiries = new Expiries(member.id, directory)
+    this.expiries = new Expiries(directory)
     this.touched = new Set(directory.entries.values())
     service.follow(entry => { this.touched.add(entry) })
     this.webhook = webhook === undefined ? undefined : new Webhook(webhook, unsent, { clock, events, network, stopped, sent: () => { this.isUnsaved = true } })
